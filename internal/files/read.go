@@ -1,0 +1,86 @@
+// Package files reads what users wrote, however their editor saved it, and writes results atomically.
+package files
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/kperf/kperf/internal/units"
+)
+
+// MaxConfigBytes bounds a scenario, a properties file or a key store.
+const MaxConfigBytes = 1_000_000
+
+// pipes remembers what came from paths such as /dev/stdin, which give their content only once.
+var pipes sync.Map
+
+// Read returns a file of at most limit bytes.
+func Read(path string, limit int64) ([]byte, error) {
+	if seen, ok := pipes.Load(path); ok {
+		data, _ := seen.([]byte)
+		return data, nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, describe("read", path, err)
+	}
+	defer file.Close()
+	var buffer bytes.Buffer
+	info, err := file.Stat()
+	if err == nil {
+		buffer.Grow(int(min(info.Size(), limit)) + bytes.MinRead) // growing by doubling would triple the memory of a large result
+		_, err = buffer.ReadFrom(io.LimitReader(file, limit+1))
+	}
+	if err != nil {
+		return nil, describe("read", path, err)
+	}
+	data := buffer.Bytes()
+	if int64(len(data)) > limit {
+		return nil, fmt.Errorf("%s is larger than %s", path, units.Size(float64(limit)))
+	}
+	if !info.Mode().IsRegular() {
+		pipes.Store(path, data)
+	}
+	return data, nil
+}
+
+// ReadText returns a configuration file as UTF-8.
+func ReadText(path string) (string, error) {
+	data, err := Read(path, MaxConfigBytes)
+	return string(UTF8(data)), err
+}
+
+// UTF8 converts text that was saved as UTF-16, with a byte-order mark, or in Windows' Western encoding.
+func UTF8(data []byte) []byte {
+	var from encoding.Encoding
+	switch {
+	case len(data) >= 2 && (data[0] == 0xff && data[1] == 0xfe || data[0] != 0 && data[1] == 0):
+		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
+	case len(data) >= 2 && (data[0] == 0xfe && data[1] == 0xff || data[0] == 0 && data[1] != 0):
+		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
+	case !utf8.Valid(data):
+		from = charmap.Windows1252
+	default:
+		return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	}
+	decoded, _ := from.NewDecoder().Bytes(data) // these decoders replace bad input and never fail
+	return decoded
+}
+
+// describe names the user's path once, and never a temporary one.
+func describe(verb, path string, err error) error {
+	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
+}

@@ -1,0 +1,36 @@
+//go:build unix
+
+package host
+
+import (
+	"os/exec"
+	"runtime"
+	"syscall"
+	"time"
+)
+
+// Used returns the process's usage so far.
+func Used() Usage {
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on bad arguments
+	return FromRusage(&usage)
+}
+
+// FromRusage converts the system's record of a process.
+func FromRusage(usage *syscall.Rusage) Usage {
+	unit := int64(1024)
+	if runtime.GOOS == "darwin" {
+		unit = 1
+	}
+	return Usage{time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), unit * int64(usage.Maxrss)} //nolint:unconvert // 32 bits on some systems
+}
+
+// FreeBytes returns the space left on the disk that holds path.
+func FreeBytes(path string) (int64, error) {
+	var disk syscall.Statfs_t
+	err := syscall.Statfs(path, &disk)
+	return int64(disk.Bavail) * int64(disk.Bsize), err //nolint:unconvert // the types differ between systems
+}
+
+// Detach keeps the terminal's Ctrl-C from a child, so that it serves until its parent has drained.
+func Detach(command *exec.Cmd) { command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }

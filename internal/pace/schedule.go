@@ -1,0 +1,65 @@
+// Package pace says when each record is due. A Schedule is arithmetic and holds no clock,
+// so rounding never adds up and a stalled sender cannot move it.
+package pace
+
+import (
+	"math"
+	"time"
+)
+
+// never is later than any run, and leaves room to add to it.
+const never = time.Duration(1 << 62)
+
+// Schedule maps a record's index to its due time. The zero value is unthrottled.
+type Schedule struct {
+	From, To    float64       // records a second at the start, and from the end of Ramp on
+	Ramp        time.Duration // 0 for a constant rate
+	Part, Parts int64         // this sender has every Parts-th record, from Part on; 0 parts is all
+}
+
+// Paced reports whether there is a target rate.
+func (s Schedule) Paced() bool { return s.From > 0 }
+
+// Overall converts this sender's index of a record to its index among all parts.
+func (s Schedule) Overall(index int64) int64 { return index*max(s.Parts, 1) + s.Part }
+
+// Due returns how long after the start a record is due.
+func (s Schedule) Due(index int64) time.Duration {
+	if !s.Paced() {
+		return 0
+	}
+	n := float64(index)*float64(max(s.Parts, 1)) + float64(s.Part)
+	seconds := n / s.From
+	if ramp := s.Ramp.Seconds(); ramp > 0 {
+		if inRamp := (s.From + s.To) / 2 * ramp; n > inRamp {
+			seconds = ramp + (n-inRamp)/s.To
+		} else {
+			// The root of From·t + slope·t²/2 = n, in the form that is stable when the slope is near 0.
+			slope := (s.To - s.From) / ramp
+			seconds = 2 * n / (s.From + math.Sqrt(max(0, s.From*s.From+2*slope*n)))
+		}
+	}
+	return time.Duration(min(math.Round(seconds*1e9), float64(never)))
+}
+
+// DueBefore counts the records of a paced schedule that are due before the given time.
+func (s Schedule) DueBefore(elapsed time.Duration) int64 {
+	low, high := int64(0), int64(1<<62)
+	for low < high {
+		if middle := low + (high-low)/2; s.Due(middle) < elapsed {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+// Share returns how many of total records fall to one of parts senders. The shares add up to the total.
+func Share(total, part, parts int64) int64 {
+	share := total / parts
+	if part < total%parts {
+		share++
+	}
+	return share
+}

@@ -1,0 +1,72 @@
+package payload
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"strconv"
+)
+
+// zipfExponent gives the hottest of 1,000 keys 18% of the records.
+const zipfExponent = 1.1
+
+// Source draws records from a pool. It is not safe for concurrent use.
+type Source struct {
+	pool     *Pool
+	random   *rand.Rand
+	zipf     *rand.Zipf
+	fixedKey []byte
+	next     int // position in the pool's stream or entries
+}
+
+// Source returns one of many independent, repeatable sequences.
+func (p *Pool) Source(sequence int64) *Source {
+	s := &Source{pool: p, random: rand.New(rand.NewPCG(uint64(p.Spec.Seed), uint64(sequence)+1))}
+	s.next = s.random.IntN(max(1, len(p.entries), len(p.stream)/2))
+	if p.Spec.Keys == ZipfKeys {
+		s.zipf = rand.NewZipf(s.random, zipfExponent, 1, uint64(p.Spec.KeyRange-1))
+	}
+	if p.Spec.KeySize > 0 {
+		s.fixedKey = bytes.Repeat([]byte{'K'}, p.Spec.KeySize)
+	}
+	return s
+}
+
+// Value returns a record's value, which the caller must not change. It may be built in scratch.
+func (s *Source) Value(index int64, scratch *[]byte) []byte {
+	p := s.pool
+	switch {
+	case p.stream != nil:
+		size := p.Spec.drawSize(s.random)
+		if s.next+size > len(p.stream)-8 {
+			s.next = s.random.IntN(size) // each pass cuts the stream in other places
+		}
+		s.next += size
+		return p.stream[s.next-size : s.next : s.next]
+	case p.Spec.File != "":
+		return p.entries[s.random.IntN(len(p.entries))]
+	case p.entries != nil:
+		s.next = (s.next + 1) % len(p.entries)
+		return p.entries[s.next]
+	}
+	return appendDecimal(scratch, index)
+}
+
+// Key returns a record's key, or nil. It may be built in scratch, after the value.
+func (s *Source) Key(index int64, scratch *[]byte) []byte {
+	switch spec := &s.pool.Spec; spec.Keys {
+	case RangeKeys:
+		return appendDecimal(scratch, index%spec.KeyRange)
+	case RandomKeys:
+		return appendDecimal(scratch, s.random.Int64N(spec.KeyRange))
+	case ZipfKeys:
+		return appendDecimal(scratch, int64(s.zipf.Uint64()))
+	default:
+		return s.fixedKey
+	}
+}
+
+func appendDecimal(scratch *[]byte, n int64) []byte {
+	start := len(*scratch)
+	*scratch = strconv.AppendInt(*scratch, n, 10)
+	return (*scratch)[start:]
+}

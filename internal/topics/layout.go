@@ -1,0 +1,68 @@
+// Package topics creates, describes and deletes the topics of a run, and follows their leaders.
+package topics
+
+import "slices"
+
+// Topic is a topic as the cluster has it.
+type Topic struct {
+	Name        string
+	ID          [16]byte
+	Partitions  int
+	Replication int
+}
+
+// Partition is one partition of a topic.
+type Partition struct {
+	Topic   string
+	TopicID [16]byte
+	ID      int32
+}
+
+// Layout numbers the partitions that a run uses from 0, topic by topic.
+// That number, a partition's slot, indexes everything that is kept for each partition.
+type Layout struct {
+	Topics     []Topic
+	Partitions []Partition
+
+	slots map[string][]int
+	names map[[16]byte]string
+}
+
+// NewLayout takes every parts-th partition of each topic, from part on. With one part that is all of them.
+func NewLayout(topics []Topic, part, parts int) *Layout {
+	l := &Layout{Topics: topics, slots: map[string][]int{}, names: map[[16]byte]string{}}
+	for _, topic := range topics {
+		slots := slices.Repeat([]int{-1}, topic.Partitions)
+		for id := part; id < topic.Partitions; id += parts {
+			slots[id] = len(l.Partitions)
+			l.Partitions = append(l.Partitions, Partition{topic.Name, topic.ID, int32(id)})
+		}
+		l.slots[topic.Name], l.names[topic.ID] = slots, topic.Name
+	}
+	return l
+}
+
+// Slot returns a partition's slot, or -1 if the run does not use it.
+func (l *Layout) Slot(topic string, partition int32) int {
+	if slots := l.slots[topic]; partition >= 0 && int(partition) < len(slots) {
+		return slots[partition]
+	}
+	return -1
+}
+
+// Name returns the topic that a response means: newer versions of the protocol give only its id.
+func (l *Layout) Name(name string, id [16]byte) string {
+	if name == "" {
+		return l.names[id]
+	}
+	return name
+}
+
+// Names lists the topics.
+func (l *Layout) Names() []string {
+	names := make([]string, len(l.Topics))
+	for i, topic := range l.Topics {
+		names[i] = topic.Name
+	}
+	return names
+}

@@ -1,0 +1,78 @@
+package topics
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// Leadership is who led each partition at one moment. It is never changed.
+type Leadership struct {
+	Of      []int32         // by slot
+	Slots   map[int32][]int // by broker
+	Brokers []int32         // those that lead something
+	asked   time.Time
+}
+
+// Leaders follows leadership for the engines that route their own requests.
+type Leaders struct {
+	layout     *Layout
+	current    atomic.Pointer[Leadership]
+	refreshing sync.Mutex
+}
+
+// FollowLeaders starts from the cluster's present leaders.
+func FollowLeaders(ctx context.Context, cl *kgo.Client, layout *Layout) (*Leaders, error) {
+	l := &Leaders{layout: layout}
+	l.current.Store(&Leadership{Of: slices.Repeat([]int32{-1}, len(layout.Partitions))})
+	err := l.ask(ctx, cl)
+	if err == nil && len(l.Current().Brokers) == 0 {
+		err = errors.New("no partition has a leader")
+	}
+	return l, err
+}
+
+// Current returns the last known leadership.
+func (l *Leaders) Current() *Leadership { return l.current.Load() }
+
+// Refresh asks again, unless the answer is younger than maxAge or someone is asking.
+// A failure keeps the old answer, and the caller's next error brings it here again.
+func (l *Leaders) Refresh(ctx context.Context, cl *kgo.Client, maxAge time.Duration) {
+	if time.Since(l.Current().asked) < maxAge || !l.refreshing.TryLock() {
+		return
+	}
+	defer l.refreshing.Unlock()
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // the broker asked may be the frozen one
+	defer cancel()
+	_ = l.ask(ctx, cl)
+}
+
+func (l *Leaders) ask(ctx context.Context, cl *kgo.Client) error {
+	response, err := metadata(ctx, cl, l.layout.Names())
+	if err != nil {
+		return err
+	}
+	next := &Leadership{Of: slices.Clone(l.Current().Of), Slots: map[int32][]int{}, asked: time.Now()}
+	for _, topic := range response.Topics {
+		for _, partition := range topic.Partitions {
+			// A partition between leaders stays with its last one, whose errors keep the retries going.
+			if slot := l.layout.Slot(*topic.Topic, partition.Partition); slot >= 0 && partition.Leader >= 0 {
+				next.Of[slot] = partition.Leader
+			}
+		}
+	}
+	for slot, broker := range next.Of {
+		if broker >= 0 {
+			next.Slots[broker] = append(next.Slots[broker], slot)
+		}
+	}
+	next.Brokers = slices.Sorted(maps.Keys(next.Slots))
+	l.current.Store(next)
+	return nil
+}

@@ -1,0 +1,76 @@
+package topics
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// Edge is an end of a partition.
+type Edge int
+
+// The edges of a partition.
+const (
+	Earliest Edge = iota
+	Latest        // as far as a consumer may read
+	LogEnd        // as far as the leader has written, replicated or not
+)
+
+// Offsets returns an edge of each partition, by slot.
+func Offsets(ctx context.Context, cl *kgo.Client, layout *Layout, edge Edge) ([]int64, error) {
+	const latestTimestamp, earliestTimestamp, debuggingReplica = -1, -2, -2
+	request := kmsg.NewPtrListOffsetsRequest()
+	if edge == LogEnd {
+		request.ReplicaID = debuggingReplica
+	}
+	for _, partition := range layout.Partitions {
+		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != partition.Topic {
+			request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: partition.Topic})
+		}
+		wanted := kmsg.NewListOffsetsRequestTopicPartition()
+		wanted.Partition, wanted.Timestamp = partition.ID, latestTimestamp
+		if edge == Earliest {
+			wanted.Timestamp = earliestTimestamp
+		}
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, wanted)
+	}
+	response, err := request.RequestWith(ctx, cl)
+	if err != nil {
+		return nil, err
+	}
+	offsets := make([]int64, len(layout.Partitions))
+	for _, topic := range response.Topics {
+		for _, partition := range topic.Partitions {
+			if err := kerr.ErrorForCode(partition.ErrorCode); err != nil {
+				return nil, fmt.Errorf("topic %s, partition %d: %w", topic.Topic, partition.Partition, err)
+			}
+			if slot := layout.Slot(topic.Topic, partition.Partition); slot >= 0 {
+				offsets[slot] = partition.Offset
+			}
+		}
+	}
+	return offsets, nil
+}
+
+// Between counts the offsets from one set of edges to another.
+func Between(from, to []int64) (count int64) {
+	for slot := range from {
+		count += to[slot] - from[slot]
+	}
+	return count
+}
+
+// Trim deletes the records before the given offsets.
+func Trim(ctx context.Context, cl *kgo.Client, layout *Layout, before []int64) error {
+	var offsets kadm.Offsets
+	for slot, partition := range layout.Partitions {
+		offsets.AddOffset(partition.Topic, partition.ID, before[slot], -1)
+	}
+	_, err := kadm.NewClient(cl).DeleteRecords(ctx, offsets)
+	return err
+}

@@ -1,0 +1,109 @@
+package units
+
+import (
+	"math"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Plain prints a number for programs: no exponent, no separators, and no noise from binary fractions.
+func Plain(value float64) string {
+	tidy, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', 15, 64), 64)
+	return strconv.FormatFloat(tidy, 'f', -1, 64)
+}
+
+// Grouped prints a number with thousands separators and the given decimals.
+func Grouped(value float64, decimals int) string {
+	digits, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'f', decimals, 64), ".")
+	for i := len(digits) - 3; i > 0; i -= 3 {
+		digits = digits[:i] + "," + digits[i:]
+	}
+	if fraction != "" {
+		digits += "." + fraction
+	}
+	if value < 0 {
+		return "-" + digits
+	}
+	return digits
+}
+
+// Whole prints a count with thousands separators.
+func Whole[T int | int32 | int64](count T) string { return Grouped(float64(count), 0) }
+
+// Figure prints a measurement with three significant digits, or all those before the point.
+func Figure(value float64) string {
+	size := math.Abs(value)
+	if size == 0 || size >= 99.95 {
+		return Grouped(value, 0)
+	}
+	return Grouped(value, min(6, 2-int(math.Floor(math.Log10(size*1.0005)))))
+}
+
+// Short is Figure without zeros at the end of its fraction.
+func Short(value float64) string {
+	text := Figure(value)
+	if strings.Contains(text, ".") {
+		return strings.TrimSuffix(strings.TrimRight(text, "0"), ".")
+	}
+	return text
+}
+
+// Percent prints a share, where 1 is 100%.
+func Percent(share float64) string { return Grouped(100*share, 0) + "%" }
+
+// Size prints bytes in the largest decimal unit that keeps the number at 1 or more.
+func Size(bytes float64) string {
+	names := []string{"B", "kB", "MB", "GB", "TB", "PB"}
+	for len(names) > 1 && math.Abs(bytes) >= 999.5 {
+		bytes, names = bytes/1000, names[1:]
+	}
+	return Short(bytes) + " " + names[0]
+}
+
+// Seconds prints a length of time in one unit.
+func Seconds(seconds float64) string {
+	switch {
+	case seconds >= 2*Day.Seconds():
+		return Short(seconds/Day.Seconds()) + " d"
+	case seconds >= 2*3600:
+		return Short(seconds/3600) + " h"
+	case seconds >= 120:
+		return Short(seconds/60) + " min"
+	case seconds >= 1 || seconds == 0:
+		return Short(seconds) + " s"
+	}
+	return Short(seconds*1000) + " ms"
+}
+
+// DurationText returns the shortest exact text that Duration accepts.
+func DurationText(d time.Duration) string {
+	if d == 0 {
+		return "0s"
+	}
+	for _, unit := range []string{"d", "h", "m", "s", "ms", "us"} {
+		if d%timeUnits[unit] == 0 {
+			return strconv.FormatInt(int64(d/timeUnits[unit]), 10) + unit
+		}
+	}
+	return strconv.FormatInt(int64(d), 10) + "ns"
+}
+
+// Milliseconds converts a duration, keeping its fraction.
+func Milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// Plural prints a count and its noun.
+func Plural[T int | int32 | int64](count T, noun string) string {
+	if count != 1 {
+		noun += "s"
+	}
+	return Whole(count) + " " + noun
+}
+
+// Ratio divides, and returns 0 where there is nothing to divide by.
+func Ratio[A, B int | int64 | float64](a A, b B) float64 {
+	if b == 0 {
+		return 0
+	}
+	return float64(a) / float64(b)
+}

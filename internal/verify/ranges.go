@@ -1,0 +1,67 @@
+package verify
+
+import (
+	"slices"
+	"sort"
+)
+
+// span is the numbers from start up to, and without, end.
+type span struct{ start, end int64 }
+
+// ranges is a set of numbers as sorted spans that do not touch.
+type ranges []span
+
+// add inserts n, and reports whether it is new.
+func (r *ranges) add(n int64) bool {
+	set := *r
+	if last := len(set) - 1; last >= 0 && set[last].end == n {
+		set[last].end++
+		return true
+	}
+	i := sort.Search(len(set), func(i int) bool { return set[i].end >= n })
+	switch {
+	case i == len(set) || n+1 < set[i].start:
+		*r = slices.Insert(set, i, span{n, n + 1})
+	case n+1 == set[i].start:
+		set[i].start = n
+	case n < set[i].end:
+		return false
+	case set[i+1].start == n+1: // n is set[i].end, and the last span was handled above
+		set[i].end = set[i+1].end
+		*r = slices.Delete(set, i+1, i+2)
+	default:
+		set[i].end++
+	}
+	return true
+}
+
+// end returns the number after the largest in the set.
+func (r *ranges) end() int64 {
+	if len(*r) == 0 {
+		return 0
+	}
+	return (*r)[len(*r)-1].end
+}
+
+// cut removes n and all above it.
+func (r *ranges) cut(n int64) {
+	*r = slices.DeleteFunc(*r, func(s span) bool { return s.start >= n })
+	if last := len(*r) - 1; last >= 0 {
+		(*r)[last].end = min((*r)[last].end, n)
+	}
+}
+
+// missingFrom counts the numbers of the set that other lacks.
+func (r *ranges) missingFrom(other ranges) (count int64) {
+	for _, s := range *r {
+		count += s.end - s.start
+		for len(other) > 0 && other[0].start < s.end {
+			count -= max(0, min(s.end, other[0].end)-max(s.start, other[0].start))
+			if other[0].end > s.end {
+				break
+			}
+			other = other[1:]
+		}
+	}
+	return count
+}
