@@ -1,0 +1,62 @@
+package embedded
+
+import (
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/recordbatch"
+)
+
+// complete does what must happen before a response may go out, and reports whether it changed the response.
+func (c *Cluster) complete(response kmsg.Response, deadline time.Time) (changed bool) {
+	var names []string
+	switch response := response.(type) {
+	case *kmsg.ProduceResponse:
+		return c.completeProduce(response, deadline)
+	case *kmsg.FetchResponse:
+		return c.completeFetch(response, deadline)
+	case *kmsg.CreateTopicsResponse:
+		for _, t := range response.Topics {
+			names = append(names, t.Topic)
+		}
+	case *kmsg.CreatePartitionsResponse:
+		for _, t := range response.Topics {
+			names = append(names, t.Topic)
+		}
+	}
+	c.reconcile(names)
+	return false
+}
+
+// completeProduce is acks=all: a batch that the followers lack at the deadline has timed out, though the leader has it.
+func (c *Cluster) completeProduce(response *kmsg.ProduceResponse, deadline time.Time) (changed bool) {
+	for _, t := range response.Topics {
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			if p.ErrorCode == 0 && !c.awaitReplicas(c.replicasOf(t.Topic, t.TopicID, p.Partition), p.BaseOffset, deadline) {
+				p.ErrorCode, p.BaseOffset, changed = kerr.RequestTimedOut.Code, -1, true
+			}
+		}
+	}
+	return changed
+}
+
+// completeFetch stands in for the high watermark: consumers get no batch before the followers have it.
+func (c *Cluster) completeFetch(response *kmsg.FetchResponse, deadline time.Time) (changed bool) {
+	for _, t := range response.Topics {
+		for i := range t.Partitions {
+			p := &t.Partitions[i]
+			replicas, visible := c.replicasOf(t.Topic, t.TopicID, p.Partition), 0
+			for batch := range recordbatch.All(p.RecordBatches) {
+				if !c.awaitReplicas(replicas, batch.FirstOffset(), deadline) {
+					p.RecordBatches, changed = p.RecordBatches[:visible], true
+					break
+				}
+				visible += len(batch)
+			}
+		}
+	}
+	return changed
+}

@@ -1,0 +1,159 @@
+package embedded
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/recordbatch"
+	"github.com/kperf/kperf/internal/units"
+)
+
+// followerID is the client id by which a leader knows a follower's fetch from a consumer's.
+const followerID = "kperf-follower"
+
+// Kafka's defaults for replica.fetch.max.bytes, replica.fetch.response.max.bytes and replica.fetch.wait.max.ms.
+const (
+	fetchPartitionBytes = units.MiB
+	fetchResponseBytes  = 10 * units.MiB
+	fetchWaitMillis     = 500
+)
+
+// follower is the part of a broker that copies other brokers' partitions, with one fetcher for each leader.
+type follower struct {
+	cluster *Cluster
+	broker  int32
+	cl      *kgo.Client
+	paused  sync.RWMutex // locked, it stands for a stalled disk
+}
+
+func startFollower(c *Cluster, broker int32) (*follower, error) {
+	cl, err := kgo.NewClient(kgo.SeedBrokers(c.addresses...), kgo.ClientID(followerID), kgo.WithContext(c.life), kgo.DisableClientMetrics())
+	if err != nil {
+		return nil, err
+	}
+	f := &follower{cluster: c, broker: broker, cl: cl}
+	for leader := range int32(c.config.Brokers) {
+		if leader != broker {
+			c.workers.Go(func() {
+				for c.life.Err() == nil {
+					f.followUntilChange(leader)
+				}
+			})
+		}
+	}
+	return f, nil
+}
+
+type followed struct {
+	topic     *topic
+	partition int32
+	replica   *replica
+}
+
+func (f *follower) followUntilChange(leader int32) {
+	c := f.cluster
+	c.mu.Lock()
+	unchanged := c.changed
+	c.mu.Unlock()
+	var all []followed
+	for _, t := range c.allTopics() {
+		for id, p := range t.partitions {
+			if r := f.among(p.replicas); r != nil && p.leader == leader {
+				all = append(all, followed{t, int32(id), r})
+			}
+		}
+	}
+	if len(all) == 0 {
+		<-unchanged.Done()
+	}
+	for unchanged.Err() == nil {
+		stored, ok := f.fetch(unchanged, leader, all)
+		if !ok {
+			pace.Sleep(unchanged, 20*time.Millisecond)
+		}
+		// A leader fills its response in the order asked, so the partitions just served go last.
+		stored = min(stored, len(all))
+		all = slices.Concat(all[stored:], all[:stored])
+	}
+}
+
+func (f *follower) among(replicas []*replica) *replica {
+	if i := slices.IndexFunc(replicas, func(r *replica) bool { return r.broker == f.broker }); i >= 0 {
+		return replicas[i]
+	}
+	return nil
+}
+
+// fetch copies one response, and returns how many partitions had something.
+func (f *follower) fetch(ctx context.Context, leader int32, all []followed) (stored int, ok bool) {
+	request := kmsg.NewPtrFetchRequest()
+	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = fetchWaitMillis, 1, fetchResponseBytes
+	for _, p := range all {
+		if n := len(request.Topics); n == 0 || request.Topics[n-1].TopicID != p.topic.id {
+			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: p.topic.name, TopicID: p.topic.id})
+		}
+		wanted := kmsg.NewFetchRequestTopicPartition()
+		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.partition, p.replica.end.Load(), fetchPartitionBytes
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, wanted)
+	}
+	response, err := request.RequestWith(ctx, f.cl.Broker(int(leader)))
+	if err != nil {
+		return 0, false
+	}
+	f.paused.RLock()
+	defer f.paused.RUnlock()
+	defer f.cluster.announceProgress()
+	ok = true
+	for _, topic := range response.Topics {
+		for _, answer := range topic.Partitions {
+			r := f.among(f.cluster.replicasOf(topic.Topic, topic.TopicID, answer.Partition))
+			size, end := recordbatch.Extent(answer.RecordBatches)
+			if r == nil || answer.ErrorCode != 0 {
+				ok = false // the topic is going, or retention is about to move the replica on
+			} else if size > 0 && end > r.end.Load() {
+				stored++
+				ok = r.store(answer.RecordBatches[:size], end) == nil && ok
+			}
+		}
+	}
+	return stored, ok
+}
+
+func (c *Cluster) announceProgress() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	close(c.advanced)
+	c.advanced = make(chan struct{})
+}
+
+// awaitReplicas reports whether all replicas came to hold the batch that starts at an offset, before the deadline.
+func (c *Cluster) awaitReplicas(replicas []*replica, offset int64, deadline time.Time) bool {
+	lacking := func(r *replica) bool { return r.end.Load() <= offset }
+	if !slices.ContainsFunc(replicas, lacking) {
+		return true
+	}
+	timeout := time.NewTimer(time.Until(deadline))
+	defer timeout.Stop()
+	for c.life.Err() == nil {
+		c.mu.Lock()
+		advanced, changed := c.advanced, c.changed
+		c.mu.Unlock()
+		if !slices.ContainsFunc(replicas, lacking) {
+			return true
+		}
+		select {
+		case <-advanced:
+		case <-changed.Done():
+		case <-timeout.C:
+			return false
+		}
+	}
+	return false
+}
