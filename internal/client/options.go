@@ -1,0 +1,48 @@
+package client
+
+import (
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// ProducerOptions returns the options that both produce engines need.
+func (c *Config) ProducerOptions() []kgo.Opt {
+	p := &c.Producer
+	acks := map[Acks]kgo.Acks{AcksNone: kgo.NoAck(), AcksLeader: kgo.LeaderAck(), AcksAll: kgo.AllISRAcks()}
+	options := []kgo.Opt{kgo.RequiredAcks(acks[p.Acks]), kgo.ProduceRequestTimeout(c.RequestTimeout)}
+	if !p.Idempotent {
+		options = append(options, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(p.MaxInFlight))
+	}
+	return options
+}
+
+// ConsumerOptions returns the options of a member of a group. The caller commits.
+func (c *Config) ConsumerOptions(group string) []kgo.Opt {
+	s := &c.Consumer
+	balancers := map[Strategy]kgo.GroupBalancer{
+		Range: kgo.RangeBalancer(), RoundRobin: kgo.RoundRobinBalancer(),
+		Sticky: kgo.StickyBalancer(), CooperativeSticky: kgo.CooperativeStickyBalancer(),
+	}
+	options := []kgo.Opt{
+		kgo.ConsumerGroup(group),
+		kgo.Balancers(balancers[s.Strategy]),
+		kgo.DisableAutoCommit(),
+		kgo.Rack(c.Rack),
+		kgo.FetchMaxWait(s.FetchMaxWait),
+		kgo.FetchMinBytes(int32(s.FetchMinBytes)),
+		kgo.FetchMaxBytes(int32(s.FetchMaxBytes)),
+		kgo.FetchMaxPartitionBytes(int32(s.FetchSize)),
+		kgo.SessionTimeout(s.SessionTimeout),
+		kgo.HeartbeatInterval(s.Heartbeat),
+		kgo.RebalanceTimeout(s.MaxPollInterval),
+	}
+	if s.Protocol == ServerSide {
+		options = append(options, kgo.ServerSideBalancer())
+	}
+	if s.Isolation == ReadCommitted {
+		options = append(options, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
+	}
+	if !s.CheckCRCs {
+		options = append(options, kgo.DisableFetchCRCValidation())
+	}
+	return options
+}

@@ -1,0 +1,142 @@
+package security
+
+import (
+	"crypto"
+	"crypto/tls"
+	"crypto/x509"
+	"slices"
+	"strings"
+
+	"github.com/kperf/kperf/internal/files"
+)
+
+func loadTLS(p Properties) (*tls.Config, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if err := restrict(config, p); err != nil {
+		return nil, err
+	}
+	trusted, property, err := p.store([]string{"ssl.truststore.certificates", "ssl.ca.pem"},
+		[]string{"ssl.truststore.location", "ssl.ca.location"}, p["ssl.truststore.password"], "", false)
+	if err != nil {
+		return nil, err
+	}
+	if property != "" {
+		if len(trusted.certificates) == 0 {
+			return nil, errorIn(property, "it holds no certificate")
+		}
+		config.RootCAs = x509.NewCertPool()
+		for _, certificate := range trusted.certificates {
+			config.RootCAs.AddCert(certificate)
+		}
+	}
+	if err := addIdentity(config, p); err != nil {
+		return nil, err
+	}
+	if algorithm, set := p["ssl.endpoint.identification.algorithm"]; set && (algorithm == "" || strings.EqualFold(algorithm, "none")) {
+		skipHostName(config)
+	}
+	return config, nil
+}
+
+// restrict applies the choice of protocol versions and cipher suites.
+func restrict(config *tls.Config, p Properties) error {
+	if enabled := p["ssl.enabled.protocols"]; enabled != "" {
+		has12, has13 := strings.Contains(enabled, "TLSv1.2"), strings.Contains(enabled, "TLSv1.3")
+		switch {
+		case !has12 && !has13:
+			return errorIn("ssl.enabled.protocols", "kperf speaks TLSv1.2 and TLSv1.3 only")
+		case !has12:
+			config.MinVersion = tls.VersionTLS13
+		case !has13:
+			config.MaxVersion = tls.VersionTLS12
+		}
+	}
+	if p["ssl.protocol"] == "TLSv1.2" && config.MinVersion == tls.VersionTLS12 {
+		config.MaxVersion = tls.VersionTLS12
+	}
+	if wanted := p["ssl.cipher.suites"]; wanted != "" {
+		names := strings.Fields(strings.ReplaceAll(wanted, ",", " "))
+		for _, suite := range tls.CipherSuites() {
+			if slices.Contains(names, suite.Name) {
+				config.CipherSuites = append(config.CipherSuites, suite.ID)
+			}
+		}
+		if config.CipherSuites == nil {
+			return errorIn("ssl.cipher.suites", "kperf has none of these suites")
+		}
+	}
+	return nil
+}
+
+// skipHostName still verifies the chain, which Go's switch for this would not.
+func skipHostName(config *tls.Config) {
+	roots := config.RootCAs
+	config.InsecureSkipVerify = true
+	config.VerifyConnection = func(state tls.ConnectionState) error {
+		options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
+		for _, certificate := range state.PeerCertificates[1:] {
+			options.Intermediates.AddCert(certificate)
+		}
+		_, err := state.PeerCertificates[0].Verify(options)
+		return err
+	}
+}
+
+// addIdentity loads the client's key and certificate for mutual TLS, if there are any.
+func addIdentity(config *tls.Config, p Properties) error {
+	_, keyPassword := p.first("ssl.key.password", "ssl.keystore.password")
+	_, storePassword := p.first("ssl.keystore.password", "ssl.key.password")
+	own, property, err := p.store([]string{"ssl.keystore.key", "ssl.key.pem"},
+		[]string{"ssl.keystore.location", "ssl.key.location"}, storePassword, keyPassword, true)
+	if err != nil {
+		return err
+	}
+	chain, chainProperty, err := p.store([]string{"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
+		[]string{"ssl.certificate.location"}, "", "", false)
+	switch {
+	case err != nil:
+		return err
+	case property == "" && chainProperty != "":
+		return errorIn(chainProperty, "a client certificate needs its key: set ssl.keystore.key or ssl.key.location")
+	case property == "":
+		return nil
+	case own.key == nil:
+		return errorIn(property, "it holds no private key")
+	case chainProperty != "":
+		own.certificates = chain.certificates
+	}
+	leaf := slices.IndexFunc(own.certificates, func(c *x509.Certificate) bool {
+		public, ok := c.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
+		return ok && public.Equal(own.key.Public())
+	})
+	if leaf < 0 {
+		return errorIn(property, "no certificate matches the private key")
+	}
+	identity := tls.Certificate{PrivateKey: own.key, Certificate: [][]byte{own.certificates[leaf].Raw}}
+	for _, certificate := range slices.Delete(own.certificates, leaf, leaf+1) {
+		identity.Certificate = append(identity.Certificate, certificate.Raw)
+	}
+	config.Certificates = []tls.Certificate{identity}
+	return nil
+}
+
+// store opens the first of the inline or file properties that is set, and returns its name, or "" if none is.
+func (p Properties) store(inline, locations []string, password, keyPassword string, wantKey bool) (store, string, error) {
+	property, text := p.first(inline...)
+	data := []byte(text)
+	var err error
+	if text == "" {
+		var path string
+		if property, path = p.first(locations...); path == "" {
+			return store{}, "", nil
+		}
+		if data, err = files.Read(path, 10*files.MaxConfigBytes); err != nil {
+			return store{}, "", &Error{property, err}
+		}
+	}
+	opened, err := openStore(data, password, keyPassword, wantKey)
+	if err != nil {
+		return store{}, "", &Error{property, err}
+	}
+	return opened, property, nil
+}

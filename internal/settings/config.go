@@ -1,0 +1,121 @@
+// Package settings is the one table of settings. A row serves a flag, a scenario key, an axis,
+// a Java client property and an entry of a result, so a new setting is one new row.
+package settings
+
+import (
+	"fmt"
+	"regexp"
+	"time"
+
+	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/security"
+	"github.com/kperf/kperf/internal/units"
+)
+
+// Mode is a kind of run.
+type Mode string
+
+// The modes.
+const (
+	Produce   Mode = "produce"
+	Consume   Mode = "consume"
+	EndToEnd  Mode = "e2e"
+	Limit     Mode = "limit"
+	Rebalance Mode = "rebalance"
+)
+
+// Modes lists the modes.
+var Modes = []Mode{Produce, Consume, EndToEnd, Limit, Rebalance}
+
+// Engine is what sends or reads records.
+type Engine string
+
+// The engines. A resolved Config never holds Auto.
+const (
+	Auto         Engine = "auto"
+	ClientEngine Engine = "client"
+	BatchEngine  Engine = "batch"
+)
+
+// Config is a checked, typed set of settings.
+type Config struct {
+	Mode Mode
+
+	Cluster       cluster.Spec // to start, unless Remote
+	ClusterWarmup time.Duration
+	Force         bool
+
+	Topic        string
+	Topics       int
+	Include      *regexp.Regexp
+	Partitions   int
+	Replication  int // 0 until the number of brokers is known
+	TopicConfigs map[string]string
+	KeepTopic    bool
+
+	Records, WarmupRecords int64
+	Duration, Warmup       time.Duration
+	Throughput, RampTo     units.Rate // equal unless it is a ramp
+	MaxThroughput          units.Rate
+	Producers              int
+	Engine                 Engine
+	Payload                payload.Spec
+
+	Consumers, Groups int
+	Group             string
+	FromLatest        bool
+	Timeout           time.Duration
+	Processing        time.Duration
+	Backlog           int64
+	OneAtATime        bool
+
+	Confirm, MaxTime time.Duration
+
+	Workers, Worker int
+	RunID           string
+	WorkerTimeout   time.Duration
+
+	Client client.Config
+
+	// Effective holds every setting that applies, as text that its flag accepts. It holds no secret.
+	Effective map[string]string
+	// Notes are warnings about settings that kperf cannot honour exactly.
+	Notes []Note
+
+	given    Given // with the properties file
+	security security.Properties
+}
+
+// Note is a warning about the settings.
+type Note struct{ Code, Message string }
+
+func (c *Config) note(code, format string, args ...any) {
+	c.Notes = append(c.Notes, Note{code, fmt.Sprintf(format, args...)})
+}
+
+// Remote reports whether the cluster is someone else's.
+func (c *Config) Remote() bool { return len(c.Client.Bootstrap) > 0 }
+
+// Has reports whether the user set a setting, in any place.
+func (c *Config) Has(name string) bool {
+	_, ok := c.given[name]
+	return ok
+}
+
+// Where returns the flag, or the file and line, that set a setting or would set it.
+func (c *Config) Where(name string) string {
+	if value, ok := c.given[name]; ok {
+		return value.Where
+	}
+	return Flag(name)
+}
+
+// DefaultFillBytes is what a consume run with no count writes for itself.
+const DefaultFillBytes = 500 * units.MB
+
+// Fills reports whether a consume run writes its own records first.
+func (c *Config) Fills() bool {
+	return c.Mode == Consume && (!c.Remote() || c.Topic == "" && c.Include == nil)
+}

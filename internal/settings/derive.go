@@ -1,0 +1,141 @@
+package settings
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/units"
+)
+
+// The names of the client properties that other settings depend on.
+const (
+	Idempotence = CommandProperty + ".enable.idempotence"
+	ClientID    = CommandProperty + ".client.id"
+
+	maxInFlight = CommandProperty + ".max.in.flight.requests.per.connection"
+)
+
+// defaultBufferRecords bounds memory where records are so small that buffer.memory would not:
+// franz-go needs about 300 bytes to keep track of each. Setting buffer.memory lifts it.
+const defaultBufferRecords = 100_000
+
+// derive fills in the defaults that depend on other settings, and leaves out of Effective what has no effect.
+func (c *Config) derive() {
+	c.deriveLoad()
+	c.deriveProducer()
+	if c.Mode != Produce && c.Mode != Consume {
+		c.fallback(CommandProperty+".check.crcs", "true")
+	}
+	if c.Workers > 1 {
+		c.environment("worker", "JOB_COMPLETION_INDEX")
+	} else {
+		c.omit("worker-timeout")
+	}
+	switch {
+	case c.Remote():
+		c.Cluster.Brokers = 0
+		c.omit("cluster", "brokers", "cluster-warmup", "max-disk")
+	case c.Cluster.Kind == cluster.Kafka:
+		c.environment("kafka-home", "KAFKA_HOME")
+		c.omit("max-disk")
+	default:
+		c.omit("cluster-warmup")
+	}
+	if !c.Remote() {
+		c.fallback("replication-factor", strconv.Itoa(DefaultReplication(c.Cluster.Brokers)))
+	}
+	switch {
+	case c.Payload.File != "":
+		c.omit("record-size", "payload")
+	case c.Payload.Kind == payload.Index:
+		c.omit("record-size", "payload-delimiter")
+	default:
+		c.omit("payload-delimiter")
+	}
+	if c.Payload.Keys == payload.NoKeys {
+		c.omit("record-key-range")
+	}
+	c.Payload.HeaderSize = max(c.Payload.HeaderSize, 0) // -1 is Apache's way to ask for no value
+	if c.Mode == Consume && !c.Fills() {
+		for _, row := range named {
+			if row.Group == "Records" || row.Group == "Producer" || row.Name == "producers" {
+				c.omit(row.Name)
+			}
+		}
+	}
+}
+
+// DefaultReplication is the replication factor on so many brokers where the user gave none.
+func DefaultReplication(brokers int) int { return min(3, brokers) }
+
+// omit drops settings that have no effect, and says so of any that the user set.
+func (c *Config) omit(names ...string) {
+	for _, name := range names {
+		if _, effective := c.Effective[name]; effective && c.Has(name) && name != "cluster" && name != "brokers" {
+			c.note("setting-ignored", "%s (%s) has no effect with the other settings of this run.", name, c.Where(name))
+		}
+		delete(c.Effective, name)
+	}
+}
+
+func (c *Config) deriveLoad() {
+	switch {
+	case c.Mode == Rebalance:
+		c.fallback("consumers", "4")
+		c.fallback("throughput", "1000")
+		c.fallback("duration", "2s")
+	case c.Mode == Limit:
+		c.fallback("duration", "5s")
+		c.fallback("max-time", units.DurationText(max(3*time.Minute, 12*(c.Duration+c.Warmup)+4*c.Confirm)))
+	case c.Records == 0 && c.Duration == 0 && !c.Remote():
+		c.force("duration", "5s")
+		if c.Backlog == 0 && c.WarmupRecords == 0 {
+			c.fallback("warmup", "1s")
+		}
+	}
+	if c.OneAtATime {
+		c.fallback("linger", "0")
+		c.fallback("partitions", "1")
+	}
+}
+
+func (c *Config) deriveProducer() {
+	p := &c.Client.Producer
+	c.fallback(Idempotence, strconv.FormatBool(c.idempotenceConflict() == ""))
+	if p.Linger > time.Minute {
+		c.note("setting-adjusted", "linger (%s) is 1m, the longest that kperf's client can do.", c.Where("linger"))
+		c.force("linger", "1m")
+	}
+	if p.TransactionalID != "" || p.TransactionDuration > 0 {
+		c.fallback("transaction-duration", "3s")
+		c.fallback(CommandProperty+".isolation.level", string(client.ReadCommitted))
+		if p.TransactionalID == "" {
+			p.TransactionalID = topics.Name("", false)
+		} else if file := c.given["command-config"].Text; file != "" && strings.HasPrefix(c.Where("transactional-id"), file+":") {
+			p.TransactionalID += "-" + topics.Name("", false)
+			c.note("setting-adjusted", "transactional.id (%s) got a suffix, because using an application's id would fence that application. "+
+				"To use it as it is, give --transactional-id.", c.Where("transactional-id"))
+		}
+	}
+	if p.BufferRecords = defaultBufferRecords; c.Has(CommandProperty + ".buffer.memory") {
+		p.BufferRecords = p.BufferMemory
+	}
+}
+
+// idempotenceConflict names the setting that rules idempotence out, or returns "".
+func (c *Config) idempotenceConflict() string {
+	switch p := &c.Client.Producer; {
+	case p.Acks != client.AcksAll:
+		return "acks"
+	case p.Retries == 0:
+		return CommandProperty + ".retries"
+	case p.MaxInFlight > 5:
+		return maxInFlight
+	}
+	return ""
+}

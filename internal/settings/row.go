@@ -1,0 +1,59 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+)
+
+// Row is one setting.
+type Row struct {
+	Name     string
+	Group    string
+	Modes    []Mode
+	Argument string // what its value is called in help; "" for a switch
+	Default  string // "" if there is none, or if Help says how it is found
+	Help     string
+	Property string // the Java client property that means the same
+
+	parse  parser
+	secret bool
+}
+
+// Switch reports whether the flag needs no value.
+func (r *Row) Switch() bool { return r.Argument == "" && !r.IsProperty() }
+
+// IsProperty reports whether the setting is a client property with no flag of its own.
+func (r *Row) IsProperty() bool { return strings.HasPrefix(r.Name, CommandProperty+".") }
+
+// Table holds every setting, the named ones first.
+var Table = slices.Concat(named, clientProperties, securityProperties())
+
+var byName, byProperty = index()
+
+func index() (names, properties map[string]*Row) {
+	names, properties = map[string]*Row{}, map[string]*Row{}
+	for i := range Table {
+		row := &Table[i]
+		names[row.Name] = row
+		if row.Property != "" {
+			properties[row.Property] = row
+		}
+	}
+	return names, properties
+}
+
+// Applies reports whether a setting can change a run of the given mode.
+func Applies(name string, mode Mode) bool {
+	if row := byName[name]; row != nil {
+		return slices.Contains(row.Modes, mode)
+	}
+	return !strings.HasPrefix(name, CommandProperty)
+}
+
+// Tidy returns a value in its canonical spelling, such as 16384 for 16KiB.
+func Tidy(name, text string) (string, error) {
+	if row := byName[name]; row != nil {
+		return row.parse(newConfig(""), strings.TrimSpace(text))
+	}
+	return text, nil
+}
