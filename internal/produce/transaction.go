@@ -1,0 +1,70 @@
+package produce
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// transaction is what was answered since the last commit.
+type transaction struct {
+	records, bytes, keyBytes int64
+	err                      error
+}
+
+func (t *transaction) add(bytes, keyBytes int64, err error) {
+	if err != nil {
+		t.err = err
+		return
+	}
+	t.records, t.bytes, t.keyBytes = t.records+1, t.bytes+bytes, t.keyBytes+keyBytes
+}
+
+func (e *clientEngine) transactional() bool { return e.spec.Client.Producer.TransactionDuration > 0 }
+
+func (e *clientEngine) nextCommit(from time.Duration) time.Duration {
+	if !e.transactional() {
+		return endless
+	}
+	return from + e.spec.Client.Producer.TransactionDuration
+}
+
+// begin costs nothing: the broker hears of a transaction with its first record.
+func (e *clientEngine) begin() error {
+	if !e.transactional() {
+		return nil
+	}
+	return e.cl.BeginTransaction()
+}
+
+// commit waits for every answer, and ends the transaction if there is one.
+// Acknowledged records of a transaction that does not commit count as failed or unconfirmed.
+func (e *clientEngine) commit(s *Sending) {
+	life := e.cl.Context()
+	flushErr := e.cl.Flush(life)
+	if !e.transactional() {
+		return
+	}
+	e.mu.Lock()
+	ended := e.open
+	e.open = transaction{}
+	e.mu.Unlock()
+	err := cmp.Or(flushErr, ended.err)
+	err = cmp.Or(err, e.cl.EndTransaction(life, kgo.TransactionEndTry(err == nil)))
+	if e.account != nil {
+		e.account.EndTransaction(err == nil)
+	}
+	if tally := s.tally(e.number); err == nil {
+		tally.revise(transaction{}, s.elapsed())
+		err = e.begin()
+	} else {
+		tally.revise(ended, s.elapsed())
+		tally.fail(ended.records, err, false, s.elapsed())
+	}
+	if err != nil {
+		s.stopped.Store(true)
+		s.stop(fmt.Errorf("a transaction failed: %w", err))
+	}
+}

@@ -1,0 +1,91 @@
+package perf
+
+import (
+	"fmt"
+
+	"github.com/kperf/kperf/internal/expect"
+	"github.com/kperf/kperf/internal/units"
+)
+
+const noData = "no data"
+
+func (r *Result) check(expectations []expect.Expectation) {
+	r.Expectations = nil
+	for _, e := range expectations {
+		value, observed, ok := r.figure(e)
+		r.Expectations = append(r.Expectations, Expectation{Expression: e.Text, Met: ok && e.Holds(value), Observed: observed})
+	}
+}
+
+// figure returns what an expectation is about, as a number and as text. It is not ok if the run cannot say.
+func (r *Result) figure(e expect.Expectation) (value float64, observed string, ok bool) {
+	switch e.Source {
+	case expect.Throughput:
+		return throughputFigure(r.Flow(), e)
+	case expect.ConsumeThroughput:
+		if r.Consume == nil {
+			return 0, noData, false
+		}
+		return throughputFigure(r.Consume.Flow, e)
+	case expect.Count:
+		count, ok := r.counts()[e.Figure]
+		if !ok {
+			return 0, noData, false
+		}
+		return float64(count), units.Whole(count), true
+	default:
+		return r.latencyFigure(e)
+	}
+}
+
+func throughputFigure(flow Flow, e expect.Expectation) (float64, string, bool) {
+	switch {
+	case flow.Records == 0:
+		return 0, noData, false
+	case e.InBytes:
+		return flow.BytesPerSec, units.Figure(flow.BytesPerSec/units.MB) + " MB/s", true
+	}
+	return flow.RecordsPerSec, units.Figure(flow.RecordsPerSec) + " records/s", true
+}
+
+// counts holds only what the run really counted: with nothing sent, "failed==0" proves nothing.
+func (r *Result) counts() map[string]int64 {
+	counts := map[string]int64{}
+	if p := r.Produce; p != nil && p.Records+p.Failed+p.Unconfirmed > 0 {
+		counts["failed"], counts["unconfirmed"], counts["unsent"] = p.Failed+p.Unconfirmed, p.Unconfirmed, p.Unsent
+	}
+	if e := r.EndToEnd; e != nil && r.Produce.Records > 0 {
+		counts["duplicated"], counts["reordered"], counts["lag"] = e.Duplicated, e.Reordered, e.MaxLag
+		if e.Unread == 0 || e.Lost > 0 {
+			counts["lost"] = e.Lost
+		}
+	}
+	return counts
+}
+
+func (r *Result) latencyFigure(e expect.Expectation) (float64, string, bool) {
+	if r.Produce == nil {
+		return 0, noData, false
+	}
+	l, absent := r.Produce.Latency, r.Produce.Failed+r.Produce.Unconfirmed+r.Produce.Unsent
+	switch {
+	case e.Source == expect.SendLatency:
+		l, absent = r.Produce.SendLatency, absent-r.Produce.Unsent
+	case e.Source == expect.EndToEndLatency && r.EndToEnd != nil:
+		l, absent = r.EndToEnd.Latency, absent+r.EndToEnd.Lost+r.EndToEnd.Unread
+	case e.Source == expect.EndToEndLatency:
+		l = nil
+	}
+	if l == nil {
+		return 0, noData, false
+	}
+	statistic := map[string]struct{ value, tail float64 }{
+		"mean": {l.Mean, 0}, "p50": {l.P50, 0.5}, "p95": {l.P95, 0.05}, "p99": {l.P99, 0.01}, "p999": {l.P999, 0.001}, "max": {l.Max, 0},
+	}[e.Figure]
+	observed := units.Figure(statistic.value) + " ms"
+	// A record that never arrived is infinitely late. If they fill the tail, the percentile is theirs.
+	if float64(absent) > statistic.tail*float64(absent+l.Count) {
+		return 0, fmt.Sprintf("%s, but %s never arrived", observed, units.Plural(absent, "due record")), false
+	}
+	return statistic.value, observed, true
+}

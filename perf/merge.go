@@ -1,0 +1,223 @@
+package perf
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/kperf/kperf/internal/expect"
+	"github.com/kperf/kperf/internal/units"
+)
+
+// Merge joins runs that loaded one cluster at the same time. Counts and histograms are added, and rates
+// are taken over the time from the first start to the last end, by the clocks of the machines that ran them.
+func Merge(parts ...*Result) (*Result, error) {
+	merged, err := join(parts)
+	if err != nil {
+		return nil, err
+	}
+	var texts []string
+	for _, part := range parts {
+		for _, e := range part.Expectations {
+			if !slices.Contains(texts, e.Expression) {
+				texts = append(texts, e.Expression)
+			}
+		}
+	}
+	expectations, err := expect.ParseAll("expectations", texts)
+	merged.judge()
+	merged.check(expectations)
+	return merged, err
+}
+
+func join(parts []*Result) (*Result, error) {
+	if err := checkMergeable(parts); err != nil {
+		return nil, err
+	}
+	first := slices.MinFunc(parts, func(a, b *Result) int { return a.Started.Compare(b.Started) })
+	m := &Result{
+		Kind: first.Kind, Version: first.Version, ID: rand.Text()[:12], Mode: first.Mode, Started: first.Started,
+		Settings: maps.Clone(parts[0].Settings), Cluster: first.Cluster, Workers: new(Workers), Warnings: []Warning{},
+	}
+	delete(m.Settings, "worker")
+	var errs []error
+	allBegun, firstEnded := 0.0, math.Inf(1)
+	for _, part := range parts {
+		offset := part.Started.Sub(m.Started).Seconds()
+		allBegun, firstEnded = max(allBegun, offset), min(firstEnded, offset+part.Flow().Seconds)
+		m.addOverview(part)
+		errs = append(errs, m.addProduce(part.Produce, offset), m.addEndToEnd(part.EndToEnd))
+		m.addConsume(part.Consume, offset)
+	}
+	m.Series = lineUp(parts, m)
+	if together := units.Ratio(max(0, firstEnded-allBegun), m.Flow().Seconds); together < 0.8 && m.Flow().Seconds > 1 {
+		m.warn("windows-differ", "All parts were running for only %s of the time. The rate is over the whole time, so it is below what they reached together. "+
+			"Start them with --workers and --duration.", units.Percent(together))
+	}
+	return m, errors.Join(errs...)
+}
+
+func checkMergeable(parts []*Result) error {
+	if len(parts) == 0 {
+		return errors.New("there is nothing to merge")
+	}
+	for i, part := range parts {
+		switch {
+		case part.Mode != parts[0].Mode || part.Mode == ModeRebalance:
+			return fmt.Errorf("a %s run cannot be merged with a %s run", parts[0].Mode, part.Mode)
+		case part.Cluster.ID != parts[0].Cluster.ID:
+			return errors.New("the runs were on different clusters")
+		case slices.ContainsFunc(parts[:i], func(other *Result) bool { return other.ID == part.ID }):
+			return errors.New("the same run is given twice")
+		case part.Workers != nil && slices.ContainsFunc(parts, func(other *Result) bool {
+			return other != part && other.Settings["run-id"] != "" && other.Settings["run-id"] == part.Settings["run-id"]
+		}):
+			return errors.New("worker 0's result already holds those of the other workers")
+		}
+	}
+	return nil
+}
+
+func (r *Result) addOverview(part *Result) {
+	if r.Workers.Merged++; part.Workers != nil {
+		r.Workers.Merged += part.Workers.Merged - 1
+	}
+	r.Topics = slices.Compact(slices.Sorted(slices.Values(append(r.Topics, part.Topics...))))
+	r.Interrupted, r.Failure = r.Interrupted || part.Interrupted, cmp.Or(r.Failure, part.Failure)
+	g := &r.Generator
+	g.CPUSeconds, g.PeakMemoryBytes = g.CPUSeconds+part.Generator.CPUSeconds, max(g.PeakMemoryBytes, part.Generator.PeakMemoryBytes)
+	if part.Generator.Busy >= g.Busy {
+		g.Busy, g.Cores = part.Generator.Busy, part.Generator.Cores
+	}
+	for _, w := range part.Warnings {
+		if !slices.Contains(judged, w.Code) && !slices.Contains(r.Warnings, w) {
+			r.Warnings = append(r.Warnings, w)
+		}
+	}
+	for name, value := range r.Settings { // what the parts do not share describes none of the whole
+		if part.Settings[name] != value {
+			delete(r.Settings, name)
+		}
+	}
+}
+
+func (r *Result) addProduce(part *Produce, offset float64) error {
+	if part == nil {
+		return nil
+	}
+	r.Produce = cmp.Or(r.Produce, new(Produce))
+	p := r.Produce
+	p.add(part.Flow, offset)
+	p.KeyBytes += part.KeyBytes
+	p.Failed, p.Unconfirmed, p.Unsent = p.Failed+part.Failed, p.Unconfirmed+part.Unconfirmed, p.Unsent+part.Unsent
+	p.Errors = combine(p.Errors, part.Errors, func(e ErrorCount) string { return e.Kind }, func(sum *ErrorCount, e ErrorCount) { sum.Records += e.Records })
+	errs := []error{pool(&p.Latency, part.Latency), pool(&p.SendLatency, part.SendLatency)}
+	if warm := part.Warmup; warm != nil {
+		p.Warmup = cmp.Or(p.Warmup, new(Warmup))
+		p.Warmup.KeyBytes += warm.KeyBytes
+		p.Warmup.Records, p.Warmup.Bytes, p.Warmup.Seconds = p.Warmup.Records+warm.Records, p.Warmup.Bytes+warm.Bytes, max(p.Warmup.Seconds, warm.Seconds)
+		errs = append(errs, pool(&p.Warmup.SendLatency, warm.SendLatency))
+	}
+	return errors.Join(errs...)
+}
+
+func pool(sum **Latency, part *Latency) (err error) {
+	*sum, err = PoolLatency(*sum, part)
+	return err
+}
+
+func (r *Result) addConsume(part *Consume, offset float64) {
+	if part == nil {
+		return
+	}
+	r.Consume = cmp.Or(r.Consume, new(Consume))
+	c := r.Consume
+	c.add(part.Flow, offset)
+	c.JoinSeconds, c.MaxLag, c.Members = max(c.JoinSeconds, part.JoinSeconds), max(c.MaxLag, part.MaxLag), append(c.Members, part.Members...)
+}
+
+func (r *Result) addEndToEnd(part *EndToEnd) error {
+	if part == nil {
+		return nil
+	}
+	r.EndToEnd = cmp.Or(r.EndToEnd, new(EndToEnd))
+	e := r.EndToEnd
+	e.Lost, e.Duplicated, e.Reordered = e.Lost+part.Lost, e.Duplicated+part.Duplicated, e.Reordered+part.Reordered
+	e.Unread, e.Negative = e.Unread+part.Unread, e.Negative+part.Negative
+	e.MaxLag, e.FinalLag = e.MaxLag+part.MaxLag, e.FinalLag+part.FinalLag
+	if b := part.Backlog; b != nil {
+		sum := *cmp.Or(e.Backlog, &Backlog{DrainSeconds: b.DrainSeconds})
+		e.Backlog = &Backlog{Records: sum.Records + b.Records, Bytes: sum.Bytes + b.Bytes}
+		if sum.DrainSeconds > 0 && b.DrainSeconds > 0 {
+			e.Backlog.DrainSeconds = max(sum.DrainSeconds, b.DrainSeconds)
+		}
+	}
+	return pool(&e.Latency, part.Latency)
+}
+
+// add takes in a flow that began so many seconds after this one.
+func (f *Flow) add(part Flow, offset float64) {
+	batches := units.Ratio(f.Records, f.BatchRecords) + units.Ratio(part.Records, part.BatchRecords)
+	plainBytes := float64(f.WireBytes)*f.CompressionRatio + float64(part.WireBytes)*part.CompressionRatio
+	if !strings.Contains(f.Engine, part.Engine) {
+		f.Engine = strings.TrimPrefix(f.Engine+"+"+part.Engine, "+")
+	}
+	f.Records, f.Bytes, f.WireBytes = f.Records+part.Records, f.Bytes+part.Bytes, f.WireBytes+part.WireBytes
+	f.BatchRecords, f.BatchBytes, f.CompressionRatio = units.Ratio(f.Records, batches), units.Ratio(f.WireBytes, batches), units.Ratio(plainBytes, f.WireBytes)
+	f.ThrottleSeconds, f.TargetPerSec = max(f.ThrottleSeconds, part.ThrottleSeconds), f.TargetPerSec+part.TargetPerSec
+	f.setWindow(max(f.Seconds, offset+part.Seconds))
+	f.Brokers = combine(f.Brokers, part.Brokers, func(b BrokerShare) int32 { return b.ID }, func(sum *BrokerShare, b BrokerShare) {
+		sum.MeanRequestMs = units.Ratio(sum.MeanRequestMs*float64(sum.Requests)+b.MeanRequestMs*float64(b.Requests), sum.Requests+b.Requests)
+		sum.Records, sum.WireBytes, sum.Requests = sum.Records+b.Records, sum.WireBytes+b.WireBytes, sum.Requests+b.Requests
+		sum.MaxRequestMs, sum.Busy = max(sum.MaxRequestMs, b.MaxRequestMs), max(sum.Busy, b.Busy)
+	})
+	f.Partitions = combine(f.Partitions, part.Partitions, func(p PartitionShare) PartitionShare { p.Records = 0; return p },
+		func(sum *PartitionShare, p PartitionShare) { sum.Records += p.Records })
+}
+
+// combine adds each of more to the element of sum with the same key, or appends it.
+func combine[T any, K comparable](sum, more []T, key func(T) K, add func(*T, T)) []T {
+	places := map[K]int{}
+	for i, element := range sum {
+		places[key(element)] = i
+	}
+	for _, element := range more {
+		if i, ok := places[key(element)]; ok {
+			add(&sum[i], element)
+		} else {
+			places[key(element)], sum = len(sum), append(sum, element)
+		}
+	}
+	return sum
+}
+
+// lineUp puts each point into the stretch of the merged run that holds its middle.
+func lineUp(parts []*Result, merged *Result) []Point {
+	width, end := 1.0, merged.Flow().Seconds
+	for _, part := range parts {
+		for _, p := range part.Series {
+			width = max(width, math.Round(p.Seconds))
+		}
+	}
+	width = max(width, math.Ceil(end/maxPoints))
+	stretches := map[float64]*Point{}
+	for _, part := range parts {
+		for _, p := range part.Series {
+			p.At += part.Started.Sub(merged.Started).Seconds()
+			at := math.Floor((p.At+p.Seconds/2)/width) * width
+			stretch := cmp.Or(stretches[at], &Point{At: at})
+			stretch.overlay(p)
+			stretch.Seconds, stretches[at] = min(width, max(stretch.Seconds, p.At+p.Seconds-at)), stretch
+		}
+	}
+	var points []Point
+	for _, at := range slices.Sorted(maps.Keys(stretches)) {
+		points = append(points, *stretches[at])
+	}
+	return points
+}

@@ -1,0 +1,226 @@
+package perf
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/cluster/embedded"
+	"github.com/kperf/kperf/internal/cluster/kafka"
+	"github.com/kperf/kperf/internal/host"
+	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/workers"
+)
+
+const (
+	setupTimeout   = time.Minute // of each step before the clock starts
+	cleanupTimeout = 5 * time.Second
+	diskReserve    = 500 * units.MB // that a cluster on this machine must leave free
+)
+
+// session is one run, from connecting to cleaning up.
+type session struct {
+	runner *Runner
+	config *settings.Config
+	pool   *payload.Pool
+	own    *ownCluster // nil for a cluster reached by address
+
+	result   *Result
+	name     string // of the temporary topic and group
+	client   *client.Config
+	admin    *kgo.Client
+	keepsAll bool // the embedded cluster drops nothing from the topic, so the run minds the disk
+	deletes  bool // this worker deletes the temporary topics
+	layout   *topics.Layout
+	leaders  *topics.Leaders
+	shared   bool // the topic was there before, so others may write to it
+	monitor  *monitor
+	team     *workers.Team
+	skew     time.Duration // worker 0's clock less this one's
+
+	temporaryTopics, temporaryGroups []string
+}
+
+func (s *session) run(ctx context.Context) (*Result, error) {
+	c := s.config
+	s.result = &Result{Kind: "run", Version: 1, ID: rand.Text()[:12], Mode: Mode(c.Mode), Settings: maps.Clone(c.Effective), Warnings: []Warning{}}
+	for _, note := range c.Notes {
+		s.result.Warnings = append(s.result.Warnings, Warning(note))
+	}
+	if s.name = topics.Name("", false); c.Workers > 1 {
+		s.name = topics.Name(c.RunID, false)
+	}
+	if err := s.connect(ctx); err != nil {
+		return nil, err
+	}
+	defer s.admin.Close()
+	defer s.cleanUp(ctx)
+	running, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if s.own != nil {
+		go s.guardCluster(running, stop)
+	}
+	s.monitor = newMonitor(s.runner.Progress)
+	err := s.measure(running)
+	if s.monitor.stop(); ctx.Err() == nil && running.Err() != nil {
+		if s.result.Failure = context.Cause(running).Error(); err != nil {
+			err = context.Cause(running)
+		}
+	}
+	if err != nil {
+		return nil, cmp.Or(ctx.Err(), err)
+	}
+	s.result.Interrupted = ctx.Err() != nil
+	s.monitor.describe(s.result)
+	s.result.Started = s.result.Started.Add(s.skew).UTC()
+	if s.team != nil {
+		if err := s.finishTogether(ctx); err != nil {
+			return nil, err
+		}
+	}
+	s.result.judge()
+	return s.result, nil
+}
+
+func (s *session) measure(ctx context.Context) error {
+	err := s.joinTeam(ctx)
+	if err == nil {
+		err = s.prepareTopics(ctx)
+	}
+	switch {
+	case err != nil:
+	case s.config.Mode == settings.Produce:
+		err = s.produce(ctx)
+	case s.config.Mode == settings.Consume:
+		err = s.consume(ctx)
+	default:
+		err = s.endToEnd(ctx)
+	}
+	if client.Denied(err) && s.config.Mode == settings.Produce && s.config.Records > 0 && s.config.Workers == 1 {
+		s.refuseAll(err)
+		return nil
+	}
+	if client.Denied(err) {
+		return fmt.Errorf("no permission: %w Check this account's ACLs; --topic and --group name ones that it may use", err)
+	}
+	return err
+}
+
+func (s *session) connect(ctx context.Context) error {
+	c := s.config
+	// A copy, because an address would make the Config remote.
+	if s.client = new(c.Client); s.own != nil {
+		s.client.Bootstrap = s.own.Addresses
+	}
+	found, err := s.client.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	s.result.Cluster = Cluster{Kind: Remote, ID: found.ID, Brokers: found.Brokers}
+	switch {
+	case found.ID == embedded.SinkID && s.result.Mode != ModeProduce:
+		return problem.New(c.Where("bootstrap-server"), "this cluster is a sink: it stores nothing, so there is nothing to read")
+	case strings.HasPrefix(found.ID, embedded.ID):
+		s.result.Cluster.Kind = Embedded
+		s.result.warn("embedded-cluster", "These figures describe this machine, not Kafka: the embedded cluster is a stand-in that "+
+			"shares its CPU and disk. For figures to rely on, use --bootstrap-server or --cluster kafka.")
+		err = c.CheckEmbedded()
+	case strings.HasPrefix(found.ID, kafka.IDPrefix):
+		s.result.Cluster.Kind = Kafka
+		s.result.warn("local-cluster", "These figures describe this machine: the brokers and kperf share its CPU and disk, "+
+			"and no network lies between them. To size hardware, measure that hardware with --bootstrap-server.")
+	}
+	if s.own != nil && s.own.inProcess && s.result.Cluster.Kind == Embedded {
+		s.result.warn("in-process-cluster", "The embedded cluster ran in this process, so its CPU counts as the generator's. Set Runner.Executable to keep them apart.")
+	}
+	if s.own != nil && s.own.cold {
+		s.result.warn("cluster-cold", "The new brokers were not warmed until their rate stopped rising, and a cold JVM is many times slower. Raise --cluster-warmup.")
+	}
+	if err == nil {
+		s.admin, err = s.client.New(kgo.RetryTimeout(10 * time.Second))
+	}
+	return err
+}
+
+// guardCluster ends the run if the cluster that kperf started dies, or is about to fill the disk.
+func (s *session) guardCluster(ctx context.Context, stop context.CancelCauseFunc) {
+	for pace.Sleep(ctx, 200*time.Millisecond) {
+		select {
+		case <-s.own.Exited:
+			stop(errors.New("the cluster's process ended during the run"))
+		default:
+			if free, err := host.FreeBytes(s.own.Dir); err == nil && free < diskReserve/2 {
+				stop(fmt.Errorf("the run was stopped because the disk under %s is nearly full; set TMPDIR to a larger one", os.TempDir()))
+			}
+		}
+	}
+}
+
+// checkSpace refuses to write what a cluster on this machine could not keep until it is read.
+func (s *session) checkSpace(bytes float64) error {
+	if s.result.Cluster.Kind == Remote {
+		return nil
+	}
+	need := bytes*float64(s.layout.Topics[0].Replication) + diskReserve
+	if free, err := host.FreeBytes(os.TempDir()); err == nil && need > float64(free) {
+		return fmt.Errorf("this run must keep %s until it is read, and %s has %s free; ask for less, or set TMPDIR to a larger disk",
+			units.Size(need), os.TempDir(), units.Size(float64(free)))
+	}
+	return nil
+}
+
+// cleanUp deletes only what this run named itself. Of several workers, worker 0 deletes the topics.
+func (s *session) cleanUp(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
+	defer cancel()
+	s.leaveTeam(ctx)
+	if len(s.temporaryGroups) > 0 {
+		_, _ = kadm.NewClient(s.admin).DeleteGroups(ctx, s.temporaryGroups...) // the broker expires an empty group in any case
+	}
+	if len(s.temporaryTopics) == 0 || !s.deletes {
+		return
+	}
+	if err := topics.Delete(ctx, s.admin, s.temporaryTopics); err != nil && s.own == nil {
+		s.runner.notify("Topic %s could not be deleted; `kperf cleanup` lists what is left.", s.temporaryTopics[0])
+		s.result.warn("cleanup-failed", "The temporary topic could not be deleted (%v). Run `kperf cleanup` to list what is left.", err)
+	}
+}
+
+// outlasting returns a context that ends a while after ctx does.
+func outlasting(ctx context.Context, grace time.Duration) (context.Context, func()) {
+	longer, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	unhook := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
+	return longer, func() {
+		unhook()
+		cancel()
+	}
+}
+
+// share returns this worker's part of a count.
+func (s *session) share(total int64) int64 {
+	return pace.Share(total, int64(s.config.Worker), int64(s.config.Workers))
+}
+
+func (r *Result) warn(code, format string, args ...any) {
+	r.Warnings = append(r.Warnings, Warning{code, fmt.Sprintf(format, args...)})
+}
+
+// fail keeps the first reason.
+func (r *Result) fail(format string, args ...any) {
+	r.Failure = cmp.Or(r.Failure, fmt.Sprintf(format, args...))
+}
