@@ -1,0 +1,120 @@
+package sweep
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/kperf/kperf/internal/expect"
+	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
+)
+
+// Limit is the highest rate that a cluster sustained within some expectations.
+type Limit struct {
+	Kind    string `json:"kind"` // "limit"
+	Version int    `json:"version"`
+	Command string `json:"command,omitempty"`
+
+	RecordsPerSec float64 `json:"records_per_sec"` // achieved; 0 if no rate passed
+	BytesPerSec   float64 `json:"bytes_per_sec"`
+	Confirmed     bool    `json:"confirmed"` // by a longer run
+	// Limiter is what failed the next higher rate. If it is the generator or the throttle, the cluster may carry more.
+	Limiter    perf.Limiter `json:"limiter,omitempty"`
+	Conclusion string       `json:"conclusion"`
+
+	Settings    perf.Settings  `json:"settings"`
+	Expect      []string       `json:"expect,omitempty"`
+	Steps       []*perf.Result `json:"steps"`
+	Trials      []Trial        `json:"trials"` // one for each step
+	Warnings    []perf.Warning `json:"warnings"`
+	Failure     string         `json:"failure,omitempty"` // why a step could not run, which ended the search
+	Interrupted bool           `json:"interrupted,omitempty"`
+}
+
+// ResultKind returns "limit".
+func (*Limit) ResultKind() string { return "limit" }
+
+// Answer returns the step that gave the rate, or nil if none passed.
+func (l *Limit) Answer() *perf.Result {
+	if i := slices.IndexFunc(l.Trials, func(t Trial) bool { return t.Answer }); i >= 0 && i < len(l.Steps) {
+		return l.Steps[i]
+	}
+	return nil
+}
+
+// Trial is how the search judged one step.
+type Trial struct {
+	Purpose      Purpose `json:"purpose"`
+	TargetPerSec float64 `json:"target_per_sec"` // records; 0 if unthrottled
+	Passed       bool    `json:"passed"`
+	Reason       string  `json:"reason,omitempty"` // why it did not
+	Answer       bool    `json:"answer,omitempty"`
+}
+
+// Purpose is why a step was run.
+type Purpose string
+
+// The purposes of a step.
+const (
+	Probe   Purpose = "probe" // unthrottled, to learn where to look
+	Search  Purpose = "search"
+	Confirm Purpose = "confirm"
+)
+
+// FindLimit brackets the limit, bisects to 5% and confirms with a longer run. The workload's mode is ignored.
+// If ctx ends, it returns what it has found so far.
+func FindLimit(ctx context.Context, runner *perf.Runner, workload perf.Workload) (*Limit, error) {
+	given, err := settings.FromMap(workload.Settings)
+	if err != nil {
+		return nil, err
+	}
+	config, err := settings.Resolve(settings.Limit, given)
+	expectations, expectErr := expect.ParseAll("--expect", workload.Expect)
+	if err = cmp.Or(err, expectErr); err != nil {
+		return nil, err
+	}
+	mode, err := stepMode(config, expectations)
+	if err != nil {
+		return nil, err
+	}
+	base := given.Texts()
+	maps.DeleteFunc(base, func(name, _ string) bool { return name == "confirm" || name == "max-time" })
+	base["engine"] = string(config.Engine)
+	s := &search{
+		stepTime: config.Duration, confirmTime: config.Confirm, maxTime: config.MaxTime, notify: runner.Notify,
+		limit: &Limit{Kind: "limit", Version: 1, Settings: config.Effective, Expect: workload.Expect, Warnings: []perf.Warning{}},
+		run: func(rate float64, length time.Duration) (*perf.Result, error) {
+			step := maps.Clone(base)
+			if step["duration"] = length.String(); rate > 0 {
+				step["throughput"] = units.Plain(rate)
+			}
+			return runner.Run(ctx, perf.Workload{Mode: mode, Settings: withFreshGroup(step), Expect: workload.Expect})
+		},
+	}
+	return s.find(ctx)
+}
+
+// stepMode runs consumers too if a setting or an expectation is about them.
+func stepMode(config *settings.Config, expectations []expect.Expectation) (perf.Mode, error) {
+	for _, e := range expectations {
+		if e.Source == expect.Throughput || e.Source == expect.ConsumeThroughput {
+			return "", problem.New("--expect", "%q: the search sets the throughput, so expect something of latency, errors or lag", e.Text)
+		}
+	}
+	consumes := slices.ContainsFunc(expectations, expect.Expectation.NeedsConsumers) ||
+		slices.ContainsFunc(settings.Table, func(row settings.Row) bool {
+			return row.Group == "Consumer" && row.Property == "" && config.Has(row.Name)
+		})
+	switch {
+	case !consumes:
+		return perf.ModeProduce, nil
+	case config.Engine == settings.BatchEngine:
+		return "", problem.New(config.Where("engine"), "a search with consumers needs the client engine")
+	}
+	return perf.ModeEndToEnd, nil
+}

@@ -1,0 +1,166 @@
+package sweep
+
+import (
+	"strings"
+
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/perf"
+)
+
+// Result is a sweep, whole or so far.
+type Result struct {
+	Kind        string             `json:"kind"` // "sweep"
+	Version     int                `json:"version"`
+	Name        string             `json:"name"`
+	Command     string             `json:"command,omitempty"`
+	Goal        Goal               `json:"goal"`
+	Experiments []ExperimentResult `json:"experiments"`
+	Interrupted bool               `json:"interrupted,omitempty"`
+}
+
+// ResultKind returns "sweep".
+func (*Result) ResultKind() string { return "sweep" }
+
+// Counts are numbers of runs.
+type Counts struct {
+	Total  int // that the sweep makes when whole
+	Done   int
+	Failed int // of those done
+	Missed int // of those done: they missed an expectation
+}
+
+// Count returns how far the sweep has come.
+func (r *Result) Count() (counts Counts) {
+	for _, e := range r.Experiments {
+		for _, cell := range e.Cells {
+			if cell.Skipped == "" {
+				counts.Total += max(e.Runs, len(cell.Runs))
+			}
+			for _, run := range cell.Runs {
+				if counts.Done++; run.Failure != "" {
+					counts.Failed++
+				} else if !run.Met() {
+					counts.Missed++
+				}
+			}
+		}
+	}
+	return counts
+}
+
+// Goal is what makes a cell the best.
+type Goal string
+
+// The goals.
+const (
+	BestThroughput Goal = "throughput" // the most bytes a second
+	BestP99        Goal = "p99"        // the lowest; end to end where that was measured
+	BestWireBytes  Goal = "wire-bytes" // the fewest for each byte of records
+)
+
+// ExperimentResult is an experiment, with no secret in its settings, and what it showed.
+type ExperimentResult struct {
+	Experiment
+	Cells    []Cell         `json:"cells"`
+	Effects  []Effect       `json:"effects,omitempty"`
+	Warnings []perf.Warning `json:"warnings,omitempty"` // of the experiment, and one of each kind from its runs
+}
+
+// Label names a cell by its values of the axes.
+func (e *ExperimentResult) Label(cell *Cell) string {
+	parts := make([]string, len(e.Vary))
+	for i, axis := range e.Vary {
+		parts[i] = axis.Name[strings.Index(axis.Name, ".")+1:] + " " + cell.Settings[axis.Name]
+	}
+	return strings.Join(parts, ", ")
+}
+
+// Cell is one combination of the axes.
+type Cell struct {
+	Settings perf.Settings `json:"settings"`
+	Skipped  string        `json:"skipped,omitempty"` // why the cell cannot exist
+	Estimate Estimate      `json:"estimate,omitzero"`
+	// Runs holds failed runs too. In limit mode each is the run that confirmed a search.
+	Runs    []*perf.Result `json:"runs"`
+	Limits  []*Limit       `json:"limits,omitempty"`
+	Summary *Summary       `json:"summary,omitempty"` // of the runs that did not fail
+
+	given   settings.Given
+	cluster string // equal for cells that can share a cluster
+}
+
+// Estimate is what one run needs. Zero means that it depends on the cluster's speed.
+type Estimate struct {
+	Seconds float64 `json:"seconds"`
+	Bytes   float64 `json:"bytes"` // written, before compression and replication
+}
+
+// Summary is what a cell's runs show together.
+type Summary struct {
+	Runs          int           `json:"runs"`
+	Met           int           `json:"met"` // runs that met every expectation
+	RecordsPerSec Spread        `json:"records_per_sec"`
+	BytesPerSec   Spread        `json:"bytes_per_sec"`
+	WireShare     Spread        `json:"wire_share"`               // wire bytes for each byte of records
+	P99           Spread        `json:"p99_ms,omitzero"`          // of each run's own p99; end to end where measured
+	Latency       *perf.Latency `json:"latency_ms,omitempty"`     // of all runs' samples together
+	EndToEnd      *perf.Latency `json:"e2e_latency_ms,omitempty"` // likewise
+	BatchBytes    float64       `json:"batch_bytes"`              // achieved
+	Limiter       perf.Limiter  `json:"limiter"`                  // of most runs
+	Standing      Standing      `json:"standing,omitempty"`
+}
+
+// Score returns the cell's figure for a goal.
+func (s *Summary) Score(goal Goal) float64 {
+	switch {
+	case goal == BestWireBytes:
+		return s.WireShare.Median
+	case goal != BestP99:
+		return s.BytesPerSec.Median
+	case s.EndToEnd != nil:
+		return s.EndToEnd.P99
+	case s.Latency != nil:
+		return s.Latency.P99
+	}
+	return 0
+}
+
+// Spread is a median and how far runs lie from it.
+type Spread struct {
+	Median float64 `json:"median"`
+	Low    float64 `json:"low"`
+	High   float64 `json:"high"`
+	// Interval is true if Low to High is a 95% interval for the median. With under six runs it is their range.
+	Interval bool `json:"interval"`
+}
+
+// Standing is how a cell compares with the best. It is empty if there are too few runs to say, or the cell is out of the race.
+type Standing string
+
+// The standings.
+const (
+	Best  Standing = "best"
+	Tied  Standing = "tied" // it cannot be told from the best
+	Worse Standing = "worse"
+)
+
+// Effect is how much one axis mattered.
+type Effect struct {
+	Axis    string  `json:"axis"`
+	Finding Finding `json:"finding"`
+	Ratio   float64 `json:"ratio"` // best value over worst, at least 1; the median over the other axes' combinations
+	Message string  `json:"message"`
+}
+
+// Finding is the kind of an effect.
+type Finding string
+
+// The findings.
+const (
+	Mattered          Finding = "mattered"
+	NoDifference      Finding = "no-difference"
+	TooFewRuns        Finding = "too-few-runs"
+	HiddenByThrottle  Finding = "hidden-by-throttle"
+	HiddenByGenerator Finding = "hidden-by-generator"
+	NoEffect          Finding = "no-effect" // the setting never took hold
+)

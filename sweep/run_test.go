@@ -1,0 +1,106 @@
+package sweep_test
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"log"
+	"maps"
+	"testing"
+
+	"github.com/kperf/kperf/internal/kafkatest"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/scenarios"
+	"github.com/kperf/kperf/sweep"
+)
+
+func parse(t *testing.T, text string) *sweep.Scenario {
+	scenario, err := sweep.Parse("s.yaml", []byte(text))
+	kafkatest.Must(t, err)
+	return scenario
+}
+
+func TestAFailedRunIsRecordedAndAnInterruptedSweepResumes(t *testing.T) {
+	t.Parallel()
+	text := "runs: 2\nsettings: {num-records: 100, bootstrap-server: '" + kafkatest.NewFake(t).Address + "'}\n" +
+		"vary: {topic-config.max.message.bytes: [100, 100000], replication-factor: [1, 4]}"
+	ctx, interrupt := context.WithCancel(t.Context())
+	var saved []byte
+	first, err := sweep.Run(ctx, new(perf.Runner), parse(t, text), sweep.Options{After: func(r *sweep.Result) (err error) {
+		if saved, err = json.Marshal(r); r.Count().Done == 3 {
+			interrupt()
+		}
+		return err
+	}})
+	if interrupt(); err != nil || !first.Interrupted || first.Count().Done != 3 {
+		t.Fatalf("%+v, %v", first.Count(), err)
+	}
+	made := 0
+	options := sweep.Options{Resume: kafkatest.Decode[sweep.Result](t, string(saved)), After: func(*sweep.Result) error { made++; return nil }}
+	whole, err := sweep.Run(t.Context(), new(perf.Runner), parse(t, text), options)
+	kafkatest.Must(t, err)
+	cells := whole.Experiments[0].Cells
+	if whole.Count() != (sweep.Counts{Total: 4, Done: 4, Failed: 2}) || made != 1 || cells[1].Skipped == "" || cells[2].Summary.Standing != sweep.Best ||
+		cells[2].Runs[0].Topics[0] == cells[2].Runs[1].Topics[0] {
+		t.Errorf("%+v after %d more runs", whole.Count(), made)
+	}
+	changed := parse(t, text)
+	changed.Experiments[0].Settings["record-size"] = "5"
+	if _, err := sweep.Run(t.Context(), new(perf.Runner), changed, options); err == nil {
+		t.Error("runs of other settings were mixed in")
+	}
+}
+
+// The scenarios that need real Kafka run with the tests that have it.
+func TestBundledScenariosRunShortened(t *testing.T) {
+	for _, name := range scenarios.Names() {
+		data, _ := fs.ReadFile(scenarios.Files, name+".yaml")
+		scenario := parse(t, string(data))
+		if scenario.Experiments[0].Settings["cluster"] == "kafka" {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			for i := range scenario.Experiments {
+				e := &scenario.Experiments[i]
+				e.Runs = 1
+				maps.Copy(e.Settings, kafkatest.Settings("num-records=200 warmup=0 duration=20s heartbeat.interval.ms=20"))
+				maps.DeleteFunc(e.Settings, func(name, _ string) bool { return !settings.Applies(name, settings.Mode(e.Mode)) && e.Mode != "" })
+				if e.Mode == perf.ModeRebalance {
+					e.Settings["duration"] = "20ms"
+				}
+			}
+			var runner perf.Runner
+			defer runner.Close()
+			result, err := sweep.Run(t.Context(), &runner, scenario, sweep.Options{})
+			kafkatest.Must(t, err)
+			if counts := result.Count(); counts.Done != counts.Total || counts.Failed > 0 {
+				t.Errorf("%+v", counts)
+			}
+		})
+	}
+}
+
+func ExampleRun() {
+	scenario := &sweep.Scenario{Experiments: []sweep.Experiment{{
+		Name:     "codecs",
+		Runs:     1,
+		Settings: perf.Settings{"num-records": "2000", "payload": "json"},
+		Vary:     []sweep.Axis{{Name: "compression", Values: []string{"none", "zstd"}}},
+	}}}
+	var runner perf.Runner
+	defer runner.Close()
+	result, err := sweep.Run(context.Background(), &runner, scenario, sweep.Options{Goal: sweep.BestWireBytes})
+	if err != nil {
+		log.Print(err)
+		return
+	}
+	for _, cell := range result.Experiments[0].Cells {
+		if cell.Summary.Standing == sweep.Best {
+			fmt.Println("the fewest bytes on the wire:", cell.Settings["compression"])
+		}
+	}
+	// Output: the fewest bytes on the wire: zstd
+}

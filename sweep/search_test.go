@@ -1,0 +1,67 @@
+package sweep
+
+import (
+	"cmp"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/kperf/kperf/internal/kafkatest"
+	"github.com/kperf/kperf/perf"
+)
+
+// simulated is a cluster as the search sees it. Rates are records a second.
+type simulated struct {
+	capacity float64
+	knee     float64       // above it p99 is missed; 0 for never
+	burst    time.Duration // for which it takes twice its capacity
+	quota    bool          // the capacity is a quota, with ten seconds' worth of burst
+	limiter  perf.Limiter
+}
+
+func (c simulated) run(rate float64, length time.Duration) (*perf.Result, error) {
+	seconds, capacity := length.Seconds(), c.capacity
+	if c.quota {
+		capacity *= max(1, 10.5/seconds)
+	} else if length <= c.burst {
+		capacity *= 2
+	}
+	achieved := min(cmp.Or(rate, capacity), capacity)
+	run := madeUp(achieved/1000, 1, int64(achieved*seconds), perf.ByThrottle)
+	run.Produce.Seconds, run.Produce.TargetPerSec = seconds, rate
+	if run.Expectations = []perf.Expectation{{Met: c.knee == 0 || achieved <= c.knee}}; achieved != rate {
+		run.Verdict.Limiter, run.Warnings = cmp.Or(c.limiter, perf.ByCluster), []perf.Warning{{Code: "rate-missed"}}
+		if c.quota {
+			run.Produce.ThrottleSeconds = 5
+		}
+	}
+	time.Sleep(length + 500*time.Millisecond)
+	return run, nil
+}
+
+func TestTheSearchFindsTheLimitInTime(t *testing.T) {
+	for name, c := range map[string]struct {
+		cluster   simulated
+		low, high float64
+		says      string
+	}{
+		"capped":    {simulated{capacity: 5000}, 4750, 5000, "set by the cluster"},
+		"latency":   {simulated{capacity: 1e6, knee: 31_000}, 29_500, 31_000, "set by the cluster"},
+		"burst":     {simulated{capacity: 5000, burst: 10 * time.Second}, 4500, 5000, "The limit is"},
+		"quota":     {simulated{capacity: 5000, quota: true, limiter: perf.ByQuota}, 4250, 5000, "set by the quota"},
+		"generator": {simulated{capacity: 5000, limiter: perf.ByGenerator}, 4750, 5000, "generator's limit"},
+		"hopeless":  {simulated{capacity: 5000, knee: 0.1}, 0, 0, "No rate held"},
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			s := &search{stepTime: 5 * time.Second, confirmTime: 30 * time.Second, maxTime: 3 * time.Minute, run: c.cluster.run, limit: &Limit{Settings: perf.Settings{}}}
+			limit, err := s.find(t.Context())
+			kafkatest.Must(t, err)
+			if limit.RecordsPerSec < c.low || limit.RecordsPerSec > c.high || limit.Confirmed != (c.high > 0) || !strings.Contains(limit.Conclusion, c.says) ||
+				time.Since(began) > 181*time.Second {
+				t.Errorf("%s, after %v: %s %+v", name, time.Since(began), limit.Conclusion, limit.Trials)
+			}
+		})
+	}
+}

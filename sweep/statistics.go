@@ -1,0 +1,119 @@
+package sweep
+
+import (
+	"slices"
+
+	"golang.org/x/perf/benchmath"
+
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
+)
+
+const (
+	confidence = 0.95
+	// leastRuns is the fewest on each side with which the Mann-Whitney test can reach p < 0.05.
+	leastRuns = 4
+	// leastRunsForInterval is the fewest whose extremes hold the median with 95% confidence.
+	leastRunsForInterval = 6
+)
+
+// figure picks one number from a run, and reports whether the run has it.
+type figure func(*perf.Result) (float64, bool)
+
+func recordsPerSec(r *perf.Result) (float64, bool) { return r.Flow().RecordsPerSec, true }
+func bytesPerSec(r *perf.Result) (float64, bool)   { return r.Flow().BytesPerSec, true }
+func batchBytes(r *perf.Result) (float64, bool)    { return r.Flow().BatchBytes, true }
+
+func wireShare(r *perf.Result) (float64, bool) {
+	return units.Ratio(r.Flow().WireBytes, r.Flow().Bytes), true
+}
+
+// distribution picks a latency from a run, or nil.
+type distribution func(*perf.Result) *perf.Latency
+
+func produceLatency(r *perf.Result) *perf.Latency {
+	if r.Produce == nil {
+		return nil
+	}
+	return r.Produce.Latency
+}
+
+func endToEndLatency(r *perf.Result) *perf.Latency {
+	if r.EndToEnd == nil {
+		return nil
+	}
+	return r.EndToEnd.Latency
+}
+
+func (d distribution) p99(r *perf.Result) (float64, bool) {
+	if l := d(r); l != nil {
+		return l.P99, true
+	}
+	return 0, false
+}
+
+// pooled returns nil if no run has the latency, or a histogram is damaged.
+func (d distribution) pooled(runs []*perf.Result) *perf.Latency {
+	parts := make([]*perf.Latency, len(runs))
+	for i, run := range runs {
+		parts[i] = d(run)
+	}
+	pooled, _ := perf.PoolLatency(parts...)
+	return pooled
+}
+
+// headlineP99 is end to end where that was measured.
+func headlineP99(r *perf.Result) (float64, bool) {
+	if r.EndToEnd != nil {
+		return distribution(endToEndLatency).p99(r)
+	}
+	return distribution(produceLatency).p99(r)
+}
+
+func (g Goal) figure() figure {
+	return map[Goal]figure{BestThroughput: bytesPerSec, BestP99: headlineP99, BestWireBytes: wireShare}[g]
+}
+
+// better reports whether score a beats score b.
+func (g Goal) better(a, b float64) bool {
+	if g == BestThroughput {
+		return a > b
+	}
+	return a < b
+}
+
+// sound returns the runs whose figures can be used.
+func (c *Cell) sound() []*perf.Result {
+	return slices.DeleteFunc(slices.Clone(c.Runs), func(r *perf.Result) bool { return r.Failure != "" || r.Interrupted || r.Flow().Records == 0 })
+}
+
+func (f figure) of(runs []*perf.Result) (values []float64) {
+	for _, run := range runs {
+		if value, ok := f(run); ok {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+func spreadOf(values []float64) Spread {
+	if len(values) == 0 {
+		return Spread{}
+	}
+	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
+	summary := benchmath.AssumeNothing.Summary(sample, confidence)
+	if len(values) < leastRunsForInterval {
+		return Spread{Median: summary.Center, Low: slices.Min(values), High: slices.Max(values)}
+	}
+	return Spread{summary.Center, summary.Lo, summary.Hi, true}
+}
+
+// differ runs the Mann-Whitney test. With too few runs on a side it makes no claim.
+func differ(a, b []float64) (p float64, significant, enough bool) {
+	if min(len(a), len(b)) < leastRuns {
+		return 1, false, false
+	}
+	thresholds := &benchmath.DefaultThresholds
+	p = benchmath.AssumeNothing.Compare(benchmath.NewSample(slices.Clone(a), thresholds), benchmath.NewSample(slices.Clone(b), thresholds)).P
+	return p, p < 1-confidence, true
+}
