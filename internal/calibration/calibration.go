@@ -1,0 +1,222 @@
+// Package calibration joins measuring and planning: it turns saved results into the planner's inputs,
+// and a plan into the scenario that tests it.
+package calibration
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/planner"
+	"github.com/kperf/kperf/sweep"
+)
+
+// burstSeconds is how long cloud disks and networks can run above what they sustain.
+const burstSeconds = 30 * 60
+
+// Evidence gathers results.
+type Evidence struct {
+	samples  []sample
+	measured planner.Measurement
+	stored   float64 // MB/s that an inspection saw arrive, after compression
+}
+
+// sample is a run, with the median rate of its cell.
+type sample struct {
+	*perf.Result
+	mbps    float64
+	limiter perf.Limiter
+	origin  string // its cell, if there was a choice
+}
+
+// AddRun takes a run that neither failed nor missed an expectation.
+func (e *Evidence) AddRun(run *perf.Result) {
+	e.add(sample{run, run.Flow().BytesPerSec / units.MB, run.Verdict.Limiter, ""})
+}
+
+// AddLimit takes the answer of a search.
+func (e *Evidence) AddLimit(limit *sweep.Limit) {
+	if answer := limit.Answer(); answer != nil {
+		e.add(sample{answer, limit.BytesPerSec / units.MB, limit.Limiter, ""})
+	}
+}
+
+// AddSweep takes every cell whose runs all succeeded.
+func (e *Evidence) AddSweep(result *sweep.Result) {
+	for _, experiment := range result.Experiments {
+		for _, cell := range experiment.Cells {
+			if cell.Summary == nil || cell.Summary.Met < len(cell.Runs) || len(cell.Runs) == 0 {
+				continue
+			}
+			s := sample{cell.Runs[0], cell.Summary.BytesPerSec.Median / units.MB, cell.Summary.Limiter, experiment.Label(&cell)}
+			if len(cell.Limits) > 0 {
+				s.limiter = cell.Limits[0].Limiter
+			}
+			e.add(s)
+		}
+	}
+}
+
+func (e *Evidence) add(s sample) {
+	if s.Failure == "" && s.Met() && s.mbps > 0 && s.Cluster.Brokers > 0 {
+		e.samples = append(e.samples, s)
+	}
+}
+
+func (s sample) count(name string) int {
+	count, _ := strconv.Atoi(s.Settings[name]) // 0 if the run has no such setting
+	return count
+}
+
+func (s sample) onePartition() bool { return s.count("partitions") == 1 && len(s.Topics) <= 1 }
+
+// partitionsRead counts a partition once for each group.
+func (s sample) partitionsRead() (count int) {
+	for _, member := range s.Consume.Members {
+		count += len(member.Partitions)
+	}
+	return count
+}
+
+// best returns the sample with the highest score above 0, and that score.
+func (e *Evidence) best(score func(sample) float64) (best sample, highest float64) {
+	for _, s := range e.samples {
+		if value := score(s); value > highest {
+			best, highest = s, value
+		}
+	}
+	return best, highest
+}
+
+// Measurement returns what the evidence says. A figure that the user gave replaces the measured one, and its warnings.
+func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error) {
+	var used []sample
+	use := func(name string, s sample, value float64) bool {
+		if value == 0 || given[name] != "" {
+			return false
+		}
+		used = append(used, s)
+		if name != "broker-mbps" {
+			e.set(name, value)
+		}
+		if s.origin != "" {
+			e.warn("best-cell", "%s comes from the best cell, %s. It holds only for clients set up like that.", name, s.origin)
+		}
+		if s.limiter == perf.ByThrottle || s.limiter == perf.ByQuota || name == "broker-mbps" && s.limiter != perf.ByCluster {
+			e.warn("lower-bound", "%s is only a lower bound: the %s limited its run. The plan may be larger than it needs to be.", name, s.limiter)
+		}
+		return true
+	}
+	producer, mbps := e.best(func(s sample) float64 {
+		return when(s.Produce != nil && s.onePartition() && s.Produce.Engine == "client", s.mbps)
+	})
+	use("producer-mbps", producer, mbps)
+	consumer, mbps := e.best(func(s sample) float64 {
+		if s.Mode != perf.ModeConsume || s.Consume == nil {
+			return 0
+		}
+		return units.Ratio(s.mbps, s.partitionsRead())
+	})
+	if use("consumer-mbps", consumer, mbps) && consumer.Settings["processing-time"] == "" && given["processing-time"] == "" {
+		e.warn("upper-bound", "consumer-mbps is only an upper bound: the consumer that was measured did no work. Give --processing-time.")
+	}
+	e.useCluster(use)
+	if e.stored == 0 && len(e.samples) == 0 {
+		return planner.Measurement{}, errors.New("there is nothing to plan from: no run succeeded and met its expectations")
+	}
+	e.useRecords(cmp.Or(producer, e.writer(used)), given)
+	e.warnOfSetting(used)
+	if e.stored > 0 {
+		// A target is before compression, and the plan will divide it by whichever ratio it ends up with.
+		ratio, _ := units.Number(cmp.Or(given["compression-ratio"], e.measured.Inputs["compression-ratio"])) // the planner reports a bad one
+		e.set("target-mbps", e.stored*max(1, ratio))
+	}
+	return e.measured, nil
+}
+
+func when(condition bool, value float64) float64 {
+	if condition {
+		return value
+	}
+	return 0
+}
+
+// useCluster prefers runs whose partitions could reach every broker, and among those the one that did the most work.
+func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
+	spread := func(s sample) bool {
+		return s.count("partitions")*max(1, len(s.Topics)) >= s.Cluster.Brokers && !s.onePartition()
+	}
+	anySpread := slices.ContainsFunc(e.samples, func(s sample) bool { return s.Produce != nil && spread(s) })
+	// Converting to more replicas is the model's guess, so a run with the most replicas and the safest acks is worth more.
+	safety := func(s sample) float64 {
+		return float64(s.count("replication-factor")) + when(s.Settings["acks"] == "all", 0.5)
+	}
+	usable := func(s sample) bool {
+		return s.Produce != nil && (spread(s) || !anySpread && s.Produce.Engine != "client")
+	}
+	_, safest := e.best(func(s sample) float64 { return when(usable(s), safety(s)) })
+	s, mbps := e.best(func(s sample) float64 {
+		return when(usable(s) && safety(s) == safest, s.mbps/float64(s.Cluster.Brokers))
+	})
+	if !use("broker-mbps", s, mbps) {
+		return
+	}
+	m := &e.measured
+	m.BrokerMBps, m.BrokerReplication, m.BrokerCompression = mbps, s.count("replication-factor"), s.Produce.CompressionRatio
+	if s.Consume != nil {
+		m.BrokerGroups = max(1, s.count("consumer-groups"))
+	}
+	if acks := s.Settings["acks"]; acks != "all" && m.BrokerReplication > 1 {
+		e.warn("weak-acks", "broker-mbps was measured at acks=%s, where followers may fall behind unseen. Measure with --acks all.", acks)
+	}
+}
+
+func (e *Evidence) writer(used []sample) sample {
+	if i := slices.IndexFunc(used, func(s sample) bool { return s.Produce != nil }); i >= 0 {
+		return used[i]
+	}
+	return sample{}
+}
+
+func (e *Evidence) useRecords(s sample, given planner.Inputs) {
+	if s.Result == nil {
+		return
+	}
+	e.measured.Inputs = withInput(e.measured.Inputs, "record-size", strconv.FormatInt(max(1, s.Produce.Bytes/s.Produce.Records), 10))
+	if ratio := s.Produce.CompressionRatio; ratio > 1.01 && given["compression-ratio"] == "" {
+		if e.set("compression-ratio", min(ratio, 1000)); s.Settings["payload-file"] == "" || s.Warned("payload-repeats") {
+			e.warn("made-up-payload", "The compression ratio, %s, is that of made-up or repeated records, and it divides the storage. "+
+				"Measure with a large --payload-file of your own, or give --compression-ratio.", units.Short(ratio))
+		}
+	}
+}
+
+func (e *Evidence) warnOfSetting(used []sample) {
+	if slices.ContainsFunc(used, func(s sample) bool { return s.Cluster.Kind != perf.Remote }) {
+		e.warn("local-cluster", "The measurements come from a cluster that kperf started. They describe that one machine, not your brokers: do not buy hardware on them.")
+	}
+	if i := slices.IndexFunc(used, func(s sample) bool { return s.Flow().Seconds < 0.99*burstSeconds }); i >= 0 {
+		e.warn("burst-credits", "A run of %s may have ridden the burst credits of cloud disks and networks, or the page cache. Measure for 30 minutes or more.",
+			units.Seconds(used[i].Flow().Seconds))
+	}
+}
+
+func (e *Evidence) set(name string, value float64) {
+	e.measured.Inputs = withInput(e.measured.Inputs, name, strconv.FormatFloat(value, 'g', 4, 64))
+}
+
+func withInput(inputs planner.Inputs, name, text string) planner.Inputs {
+	if inputs == nil {
+		inputs = planner.Inputs{}
+	}
+	inputs[name] = text
+	return inputs
+}
+
+func (e *Evidence) warn(code, format string, args ...any) {
+	e.measured.Warnings = append(e.measured.Warnings, planner.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
+}

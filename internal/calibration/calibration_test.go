@@ -1,0 +1,95 @@
+package calibration
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/kperf/kperf/internal/inspect"
+	"github.com/kperf/kperf/internal/kafkatest"
+	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/planner"
+	"github.com/kperf/kperf/sweep"
+)
+
+func run(mode perf.Mode, pairs string, mbps float64) *perf.Result {
+	r := &perf.Result{Mode: mode, Settings: kafkatest.Settings("acks=all replication-factor=3 " + pairs), Cluster: perf.Cluster{Kind: perf.Remote, Brokers: 3}, Verdict: perf.Verdict{Limiter: perf.ByCluster}}
+	flow := perf.Flow{Engine: "client", Records: 10, Bytes: 5000, Seconds: 3600, BytesPerSec: mbps * 1e6, CompressionRatio: 1}
+	if mode == perf.ModeConsume {
+		r.Consume = &perf.Consume{Flow: flow, Members: []perf.Member{{Partitions: []int32{0}}, {}}}
+	} else {
+		r.Produce = &perf.Produce{Flow: flow}
+	}
+	return r
+}
+
+func measure(t *testing.T, runs ...*perf.Result) (m planner.Measurement, codes []string) {
+	var evidence Evidence
+	for _, r := range runs {
+		evidence.AddRun(r)
+	}
+	m, err := evidence.Measurement(nil)
+	kafkatest.Must(t, err)
+	for _, w := range m.Warnings {
+		codes = append(codes, w.Code)
+	}
+	return m, codes
+}
+
+func TestEachFigureComesFromTheRunThatCanGiveIt(t *testing.T) {
+	failed := run(perf.ModeProduce, "partitions=6", 9000)
+	failed.Failure = "records failed"
+	m, codes := measure(t, failed, run(perf.ModeProduce, "partitions=1", 20), run(perf.ModeConsume, "partitions=1", 70),
+		run(perf.ModeProduce, "partitions=6", 90), run(perf.ModeProduce, "partitions=6 replication-factor=1 acks=0", 900))
+	if got := fmt.Sprint(m.BrokerMBps, m.BrokerReplication, m.Inputs, codes); got != "30 3 map[consumer-mbps:70 producer-mbps:20 record-size:500] [upper-bound]" {
+		t.Error(got)
+	}
+}
+
+func TestWeakEvidenceIsCalledSo(t *testing.T) {
+	for code, change := range map[string]func(*perf.Result){
+		"lower-bound":     func(r *perf.Result) { r.Verdict.Limiter = perf.ByGenerator },
+		"local-cluster":   func(r *perf.Result) { r.Cluster.Kind = perf.Kafka },
+		"burst-credits":   func(r *perf.Result) { r.Produce.Seconds = 60 },
+		"weak-acks":       func(r *perf.Result) { r.Settings["acks"] = "1" },
+		"made-up-payload": func(r *perf.Result) { r.Produce.CompressionRatio = 4 },
+	} {
+		r := run(perf.ModeProduce, "partitions=6", 90)
+		change(r)
+		if _, codes := measure(t, r); !slices.Equal(codes, []string{code}) {
+			t.Errorf("want %s, got %v", code, codes)
+		}
+	}
+}
+
+func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T) {
+	var evidence Evidence
+	kafkatest.Must(t, evidence.AddInspection(&inspect.Result{
+		Brokers: []inspect.Broker{{Rack: "a"}, {Rack: "b"}, {Rack: "c"}},
+		Topics:  []inspect.Topic{{Name: "t", Replication: 3, BytesPerSec: new(20e6), RetentionMs: 86_400_000}, {Name: "__x", Internal: true, BytesPerSec: new(1e9)}},
+		Groups:  []inspect.Group{{Members: 1, Topics: []string{"t"}}, {Members: 2, Topics: []string{"t"}}, {Topics: []string{"t"}}},
+	}))
+	m, err := evidence.Measurement(nil)
+	kafkatest.Must(t, err)
+	plan, err := planner.New(planner.Inputs{"growth": "3", "processing-time": "1ms"}, m)
+	kafkatest.Must(t, err)
+	if got := fmt.Sprintln(plan.TargetMBps, plan.Input("zones"), plan.Input("retention"), plan.Input("consumer-groups")); got != "60 3 1d 2\n" {
+		t.Error(got)
+	}
+	compressed := run(perf.ModeProduce, "partitions=6", 90)
+	compressed.Produce.CompressionRatio = 4
+	evidence.AddRun(compressed)
+	m, _ = evidence.Measurement(nil)
+	if both, err := planner.New(planner.Inputs{"growth": "3"}, m); err != nil || both.StoredBytes != plan.StoredBytes {
+		t.Errorf("a measured ratio changed what is stored: %v", err)
+	}
+	scenario, err := sweep.Parse("verify.yaml", []byte(Scenario(plan)))
+	kafkatest.Must(t, err)
+	scenario.Experiments[0].Settings["bootstrap-server"] = "localhost:1"
+	prepared, err := sweep.Prepare(scenario)
+	kafkatest.Must(t, err)
+	s := prepared.Experiments[0].Cells[0].Settings
+	if s["throughput"] != "60MB/s" || s["partitions"] != fmt.Sprint(plan.Partitions) || s["consumer-groups"] != "2" || s["consumers"] != "75" {
+		t.Error(Scenario(plan))
+	}
+}
