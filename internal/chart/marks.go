@@ -1,0 +1,85 @@
+package chart
+
+import (
+	"gonum.org/v1/plot"
+	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+)
+
+var shapes = []draw.GlyphDrawer{
+	draw.CircleGlyph{}, draw.BoxGlyph{}, draw.PyramidGlyph{}, draw.CrossGlyph{},
+	draw.RingGlyph{}, draw.SquareGlyph{}, draw.TriangleGlyph{}, draw.PlusGlyph{},
+}
+
+func (s Series) pen(index int) draw.LineStyle {
+	if s.Style == Reference {
+		return draw.LineStyle{Color: muted, Width: 1, Dashes: []vg.Length{4, 3}}
+	}
+	return draw.LineStyle{Color: palette[index%len(palette)], Width: 1.5}
+}
+
+func (s Series) drawMark(c draw.Canvas, index int, at vg.Point) {
+	const manyPoints = 40
+	if s.Style == Dots || s.Style == Line && len(s.Points) <= manyPoints {
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: s.pen(index).Color, Radius: 2.6, Shape: shapes[index%len(shapes)]}, at)
+	}
+}
+
+func (s Series) drawSwatch(c draw.Canvas, index int, box vg.Rectangle) {
+	middle := box.Min.Add(box.Size().Scale(0.5))
+	switch s.Style {
+	case Bars, Lanes:
+		fill(c, s.pen(index).Color, box)
+	case Line, Reference:
+		c.StrokeLine2(s.pen(index), box.Min.X, middle.Y, box.Max.X, middle.Y)
+	case Dots:
+	}
+	s.drawMark(c, index, middle)
+}
+
+// shading is a plot.Plotter for a panel's shaded span.
+type shading Span
+
+func (s shading) Plot(c draw.Canvas, p *plot.Plot) {
+	if x, _ := p.Transforms(&c); s.To > s.From {
+		fill(c, faint, vg.Rectangle{Min: vg.Point{X: x(s.From), Y: c.Min.Y}, Max: vg.Point{X: x(s.To), Y: c.Max.Y}})
+	}
+}
+
+// marks is a plot.Plotter for all of a panel's series.
+type marks Panel
+
+func (m *marks) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, toY := p.Transforms(&c)
+	// A log scale has no place for 0, so it stands at the axis.
+	place := func(x, y float64) vg.Point { return vg.Point{X: toX(max(x, p.X.Min)), Y: toY(max(y, p.Y.Min))} }
+	for i, s := range m.Series {
+		pen := s.pen(i)
+		var path []vg.Point
+		for _, point := range s.Points {
+			whisker := draw.LineStyle{Color: pen.Color, Width: 0.8}
+			switch s.Style {
+			case Lanes:
+				fill(c, pen.Color, vg.Rectangle{Min: place(point.Low, point.Y-0.4), Max: place(point.High, point.Y+0.4)})
+				continue
+			case Bars:
+				width := min(0.8/float64(len(m.Series)), 0.45)
+				point.X += width * (float64(i) - float64(len(m.Series)-1)/2)
+				fill(c, pen.Color, vg.Rectangle{Min: place(point.X-0.46*width, 0), Max: place(point.X+0.46*width, point.Y)})
+				whisker.Color = ink
+			case Line, Reference:
+				path = append(path, place(point.X, point.Y))
+			case Dots:
+			}
+			if low, high := place(point.X, point.Low), place(point.X, point.High); point.High > point.Low {
+				c.StrokeLines(whisker, []vg.Point{low, high}, capAt(low), capAt(high))
+			}
+			s.drawMark(c, i, place(point.X, point.Y))
+		}
+		if len(path) > 1 {
+			c.StrokeLines(pen, path)
+		}
+	}
+}
+
+func capAt(p vg.Point) []vg.Point { return []vg.Point{{X: p.X - 2.5, Y: p.Y}, {X: p.X + 2.5, Y: p.Y}} }

@@ -1,0 +1,201 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kperf/kperf/internal/chart"
+	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/planner"
+)
+
+type planView struct{ *planner.Plan }
+
+// reversed reports whether the question was what some brokers carry.
+func (v planView) reversed() bool {
+	return v.Input("target-mbps") == "" && v.Input("peak-factor") == ""
+}
+
+func (v planView) document() *document.Document {
+	d := &document.Document{
+		Title: fmt.Sprintf("Plan for %s MB/s (%s Mbit/s) at the peak", units.Short(v.TargetMBps), units.Short(8*v.TargetMBps)), Command: v.Command, Bad: !v.Fits,
+		Context: fmt.Sprintf("%s a day before compression", units.Size(v.DailyBytes)) +
+			when(v.ActiveRecordsPerSec > 0, ", "+units.Figure(v.ActiveRecordsPerSec)+" records/s in the active hours"),
+	}
+	var inputs, formulas, apply []document.Fact
+	for _, source := range []planner.Source{planner.Given, planner.Measured, planner.Assumed} {
+		var values []string
+		for _, input := range v.Inputs {
+			if input.Source == source {
+				values = append(values, input.Name+"="+input.Value)
+			}
+		}
+		if values != nil {
+			inputs = append(inputs, document.Fact{Name: string(source), Value: strings.Join(values, "  ")})
+		}
+	}
+	for _, f := range v.Formulas {
+		formulas = append(formulas, document.Fact{Name: f.Name, Value: f.Formula + " = " + f.Numbers})
+	}
+	for _, setting := range v.Apply {
+		apply = append(apply, document.Fact(setting))
+	}
+	d.Add(document.Section{Heading: "Inputs", Facts: inputs})
+	d.Add(document.Section{Heading: "Formulas", Facts: formulas})
+	d.Add(document.Section{Heading: "The busiest of " + units.Plural(v.Brokers, "broker"), Table: v.resourceTable()})
+	d.Add(document.Section{Heading: "Each broker", Facts: v.brokerFacts()})
+	d.Add(document.Section{Heading: "The cluster", Facts: v.clusterFacts()})
+	d.Add(document.Section{Heading: "Beside the rules of thumb", Table: v.rulesTable(),
+		Lines: []string{"The server rule ignores consumers and storage. The memory rule keeps the whole retention in RAM, so it is an upper bound."}})
+	d.Add(document.Section{Heading: "Settings to apply", Facts: apply})
+	for _, w := range v.Warnings {
+		d.Warnings = append(d.Warnings, document.Warning(w))
+	}
+	d.Answer = []string{v.answer(), "Controllers are not counted."}
+	return d
+}
+
+func (v planView) resourceName(r planner.Resource) string {
+	if r == planner.CPU && v.Input("broker-mbps") != "" {
+		return "measured rate"
+	}
+	return string(r)
+}
+
+func (v planView) resourceTable() *document.Table {
+	t := table("resource", "capacity", "normally", "used", "in failure", "used", "brokers needed")
+	t.Columns = append(t.Columns, document.Column{})
+	for _, l := range v.Limits {
+		unit, divisor := l.Unit, 1.0
+		if unit == "bytes" {
+			unit, divisor = "TB", 1e12
+		}
+		cells := []string{v.resourceName(l.Resource) + when(unit != "replicas", " ("+unit+")"), units.Short(l.Capacity / divisor)}
+		for _, use := range []planner.Use{l.Normal, l.Failure} {
+			cells = append(cells, when(use.Allowed > 0, units.Figure(use.Amount/divisor)), when(use.Allowed > 0, units.Percent(units.Ratio(use.Amount, l.Capacity))))
+		}
+		t.Add(append(cells, units.Whole(l.Brokers), when(l.Resource == v.Binding, "◀"))...)
+	}
+	return t
+}
+
+func gibibytes(bytes float64) string { return units.Short(bytes/units.GiB) + " GiB" }
+
+func (v planView) brokerFacts() []document.Fact {
+	facts := []document.Fact{
+		{Name: "Partitions", Value: fmt.Sprintf("%s replicas; leads %s", units.Short(v.ReplicasPerBroker), units.Short(v.LeadersPerBroker)) +
+			when(v.LeadersInFailure > 0, ", and up to "+units.Short(v.LeadersInFailure)+" in failure")},
+		{Name: "Disk", Value: units.Size(v.DiskBytesPerBroker) + " to buy" + when(v.RefillSeconds > 0 && v.Input("replication-factor") != "1", "; a new broker refills in "+units.Seconds(v.RefillSeconds))},
+		{Name: "Memory", Value: gibibytes(v.MemoryBytesPerBroker) + " advised, " + gibibytes(v.LeastMemoryBytesPerBroker) + " at least"},
+	}
+	if !slices.ContainsFunc(v.Limits, func(l planner.Limit) bool { return l.Resource == planner.NetworkIn }) {
+		n := float64(v.Brokers)
+		facts = append(facts, document.Fact{Name: "Network", Value: fmt.Sprintf("%s MB/s in and %s MB/s out, on average", units.Short(v.NetworkInMBps/n), units.Short(v.NetworkOutMBps/n))})
+	}
+	return facts
+}
+
+func (v planView) clusterFacts() []document.Fact {
+	facts := []document.Fact{
+		{Name: "Network", Value: fmt.Sprintf("%s MB/s in, %s MB/s out", units.Short(v.NetworkInMBps), units.Short(v.NetworkOutMBps)) +
+			when(v.CrossZoneMBps > 0, "; "+units.Short(v.CrossZoneMBps)+" MB/s across zones, on average")},
+		{Name: "Stored", Value: units.Size(v.StoredBytes) + when(v.RemoteBytes > 0, ", and "+units.Size(v.RemoteBytes)+" in tiered storage")},
+	}
+	if cost := v.MonthlyCost; cost.Total > 0 {
+		var priced, unpriced []string
+		for i, amount := range []float64{cost.Brokers, cost.Disk, cost.CrossZone} {
+			if name := []string{"brokers", "disk", "cross-zone traffic"}[i]; amount > 0 {
+				priced = append(priced, name+" "+units.Figure(amount))
+			} else if i < 2 {
+				unpriced = append(unpriced, name)
+			}
+		}
+		if v.RemoteBytes > 0 {
+			unpriced = append(unpriced, "tiered storage")
+		}
+		facts = append(facts, document.Fact{Name: "Cost", Value: fmt.Sprintf("%s a month (%s), %s a year", units.Figure(cost.Total), strings.Join(priced, ", "), units.Figure(12*cost.Total)) +
+			when(unpriced != nil, "; not priced: "+strings.Join(unpriced, ", "))})
+	}
+	return facts
+}
+
+func (v planView) rulesTable() *document.Table {
+	t, rules, n := table("", "this plan", "rule of thumb"), v.RulesOfThumb, float64(v.Brokers)
+	t.Add("partitions", units.Whole(v.Partitions), units.Whole(rules.Partitions))
+	t.Add("servers", units.Whole(v.Brokers), units.Whole(rules.Servers))
+	t.Add("disk in all (GB)", units.Figure(n*v.DiskBytesPerBroker/units.GB), units.Figure(rules.DiskBytes/units.GB))
+	t.Add("memory in all (GB)", units.Figure(n*v.MemoryBytesPerBroker/units.GB), units.Figure(rules.MemoryBytes/units.GB))
+	return t
+}
+
+func (v planView) answer() string {
+	brokers, most, decides := units.Plural(v.Brokers, "broker"), units.Short(v.MaxMBps), v.resourceName(v.Binding)
+	switch {
+	case v.reversed():
+		return fmt.Sprintf("%s can carry %s MB/s, on %d partitions; %s runs out first.", brokers, most, v.Partitions, decides)
+	case !v.Fits:
+		return fmt.Sprintf("It does not fit: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps), v.BrokersNeeded, decides)
+	case v.Input("brokers") != "":
+		return fmt.Sprintf("It fits: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps), v.BrokersNeeded, decides)
+	}
+	return fmt.Sprintf("%s and %s partitions, decided by %s. That carries up to %s MB/s.", brokers, units.Whole(v.Partitions), decides, most)
+}
+
+func (v planView) charts() []chart.Panel {
+	used := chart.Panel{
+		Title: "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses", Note: "100% is all that the margins allow.",
+		Y: chart.Axis{Label: "share of the allowance (%)", Reach: 100}, Series: []chart.Series{{Name: "normally", Style: chart.Bars}},
+	}
+	failure := chart.Series{Name: "in failure", Style: chart.Bars}
+	for i, l := range v.Limits {
+		used.X.Names = append(used.X.Names, strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured").Replace(v.resourceName(l.Resource)))
+		share := func(use planner.Use) chart.Point {
+			return chart.Point{X: float64(i), Y: 100 * units.Ratio(use.Amount, use.Allowed*l.Capacity)}
+		}
+		if used.Series[0].Points = append(used.Series[0].Points, share(l.Normal)); l.Failure.Allowed > 0 {
+			failure.Points = append(failure.Points, share(l.Failure))
+		}
+	}
+	if failure.Points != nil {
+		used.Series = append(used.Series, failure)
+	}
+	needed := chart.Panel{Title: "Brokers needed, and what decides", X: chart.Axis{Label: "target (MB/s)"}, Y: chart.Axis{Label: "brokers", Integers: true}}
+	for _, p := range v.Curve {
+		i := slices.IndexFunc(needed.Series, func(s chart.Series) bool { return s.Name == v.resourceName(p.Binding) })
+		if i < 0 {
+			i, needed.Series = len(needed.Series), append(needed.Series, chart.Series{Name: v.resourceName(p.Binding), Style: chart.Dots})
+		}
+		needed.Series[i].Points = append(needed.Series[i].Points, chart.Point{X: p.TargetMBps, Y: float64(p.Brokers)})
+	}
+	n := float64(v.BrokersNeeded)
+	needed.Series = append(needed.Series, chart.Series{Name: "this plan", Style: chart.Reference, Points: []chart.Point{{X: v.TargetMBps}, {X: v.TargetMBps, Y: n}, {Y: n}}})
+	return []chart.Panel{used, needed}
+}
+
+func (v planView) sheet() *sheet {
+	s := new(sheet)
+	s.newRow()
+	s.number("target_mbps", v.TargetMBps)
+	s.count("brokers", int64(v.Brokers))
+	s.text("binding", string(v.Binding))
+	s.text("fits", fmt.Sprint(v.Fits))
+	s.number("max_mbps", v.MaxMBps)
+	s.count("partitions", int64(v.Partitions))
+	for _, l := range v.Limits {
+		s.count(strings.ReplaceAll(string(l.Resource), "-", "_")+"_brokers", int64(l.Brokers))
+	}
+	s.number("stored_bytes", v.StoredBytes)
+	s.number("disk_bytes_per_broker", v.DiskBytesPerBroker)
+	s.number("memory_bytes_per_broker", v.MemoryBytesPerBroker)
+	s.number("network_in_mbps", v.NetworkInMBps)
+	s.number("network_out_mbps", v.NetworkOutMBps)
+	s.number("cross_zone_mbps", v.CrossZoneMBps)
+	s.put("cost_per_month", when(v.MonthlyCost.Total > 0, units.Plain(v.MonthlyCost.Total)))
+	s.count("rule_partitions", int64(v.RulesOfThumb.Partitions))
+	s.count("rule_servers", int64(v.RulesOfThumb.Servers))
+	s.number("rule_disk_bytes", v.RulesOfThumb.DiskBytes)
+	s.number("rule_memory_bytes", v.RulesOfThumb.MemoryBytes)
+	return s
+}

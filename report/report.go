@@ -1,0 +1,97 @@
+// Package report renders any result as text, JSON, CSV, Markdown, SVG, PNG or HTML, and reads saved results back.
+// It needs no cluster.
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/kperf/kperf/internal/chart"
+	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/inspect"
+	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/planner"
+	"github.com/kperf/kperf/sweep"
+)
+
+// Result is a *perf.Result, *sweep.Result, *sweep.Limit, *sweep.Comparison or *planner.Plan, or what `kperf inspect` saved.
+type Result interface {
+	ResultKind() string
+}
+
+// Format is a way to render a result.
+type Format string
+
+// The formats. Only JSON can be read back.
+const (
+	Text     Format = "text"
+	JSON     Format = "json"
+	CSV      Format = "csv"
+	Markdown Format = "markdown"
+	SVG      Format = "svg"
+	PNG      Format = "png"
+	HTML     Format = "html"
+)
+
+// view is what each kind of result supplies. Its parts are made only on demand.
+type view interface {
+	document() *document.Document
+	charts() []chart.Panel
+	sheet() *sheet
+}
+
+func viewOf(result Result) (view, error) {
+	switch r := result.(type) {
+	case *perf.Result:
+		return runView{r}, nil
+	case *sweep.Result:
+		return sweepView{r}, nil
+	case *sweep.Limit:
+		return limitView{r}, nil
+	case *sweep.Comparison:
+		return compareView{r}, nil
+	case *planner.Plan:
+		return planView{r}, nil
+	case *inspect.Result:
+		return inspectView{r}, nil
+	}
+	return nil, fmt.Errorf("%T is not a kperf result", result)
+}
+
+// mostPanels keeps a picture to a size that programs open. The HTML page has every panel.
+const mostPanels = 40
+
+// Write renders a result.
+func Write(w io.Writer, format Format, result Result) error {
+	v, err := viewOf(result)
+	if err != nil {
+		return err
+	}
+	switch format {
+	case JSON:
+		encoder := json.NewEncoder(w)
+		encoder.SetIndent("", " ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	case CSV:
+		return v.sheet().write(w)
+	case Text:
+		return v.document().WriteText(w)
+	case Markdown:
+		return v.document().WriteMarkdown(w)
+	case HTML:
+		return v.document().WriteHTML(w, v.charts())
+	case SVG, PNG:
+		panels := v.charts()
+		if panels = panels[:min(len(panels), mostPanels)]; len(panels) == 0 {
+			panels = []chart.Panel{{Title: v.document().Title, Note: "Nothing was measured, so there is nothing to draw."}}
+		}
+		if format == PNG {
+			return chart.PNG(w, panels...)
+		}
+		_, err = w.Write(chart.SVG(panels...))
+		return err
+	}
+	return fmt.Errorf("unknown format %q", format)
+}
