@@ -1,0 +1,32 @@
+// Command kperf load-tests Apache Kafka and plans its capacity.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/kperf/kperf/internal/cli"
+)
+
+func main() {
+	// A reader that goes away, as `head` does, must not keep results from being saved or a cluster from being removed.
+	signal.Ignore(syscall.SIGPIPE)
+	signals := make(chan os.Signal, 2)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, interrupt := context.WithCancel(context.Background())
+	go func() {
+		<-signals
+		fmt.Fprintln(os.Stderr, "\nStopping. Interrupt again to quit at once.")
+		interrupt()
+		<-signals
+		os.Exit(cli.ExitInterrupted) // a child that holds a cluster sees its input close, and cleans up
+	}()
+	executable, _ := os.Executable() // without it, clusters run in this process
+	os.Exit(cli.Main(ctx, cli.Process{Arguments: os.Args, Executable: executable, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+}

@@ -1,0 +1,131 @@
+package cli
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
+)
+
+// rowFlag adds a flag for a row of a table. Its value stays text until the table's parser reads it.
+func rowFlag(command *cobra.Command, name, group, argument, standard, help string) {
+	if argument == "" {
+		command.Flags().Bool(name, false, help)
+	} else {
+		command.Flags().String(name, standard, help)
+	}
+	describe(command, name, group, argument)
+}
+
+// changed returns the text of a flag that the user set.
+func changed(command *cobra.Command, name string) (string, bool) {
+	if flag := command.Flags().Lookup(name); flag != nil && flag.Changed {
+		return flag.Value.String(), true
+	}
+	return "", false
+}
+
+var familyFlags = []struct{ name, group, help string }{
+	{settings.CommandProperty, "Cluster", "a Java client property; may repeat"},
+	{settings.BrokerConfig, "Cluster", "a setting of the brokers that kperf starts; may repeat"},
+	{settings.TopicConfig, "Topic", "a setting of each new topic; may repeat"},
+}
+
+// addSettings adds a flag for each setting that is wanted.
+func addSettings(command *cobra.Command, wanted func(name string) bool) {
+	for _, row := range settings.Table {
+		if !row.IsProperty() && wanted(row.Name) {
+			rowFlag(command, row.Name, row.Group, row.Argument, row.Default, row.Help)
+		}
+	}
+	for _, family := range familyFlags {
+		if wanted(family.name) {
+			command.Flags().StringArray(family.name, nil, family.help)
+			describe(command, family.name, family.group, "KEY=VALUE")
+		}
+	}
+}
+
+func appliesTo(modes ...settings.Mode) func(string) bool {
+	return func(name string) bool {
+		return slices.Contains(settings.Families, name) || slices.ContainsFunc(modes, func(mode settings.Mode) bool { return settings.Applies(name, mode) })
+	}
+}
+
+func oneOf(names ...string) func(string) bool {
+	return func(name string) bool { return slices.Contains(names, name) }
+}
+
+// givenSettings collects the flags that were set. A named flag wins over the client property that means the same.
+func givenSettings(command *cobra.Command, problems *problem.List) settings.Given {
+	given := settings.Given{}
+	for _, family := range familyFlags {
+		for _, pair := range repeated(command, family.name) {
+			if key, value, ok := strings.Cut(pair, "="); ok {
+				problems.Merge("", given.Set(family.name+"."+strings.TrimSpace(key), value, "--"+family.name+" "+key))
+			} else { // not repeated here: it may be a piece of a secret
+				problems.Add("--"+family.name, "needs KEY=VALUE; quote a value that has spaces")
+			}
+		}
+	}
+	for _, row := range settings.Table {
+		if text, ok := changed(command, row.Name); ok {
+			given[row.Name] = settings.Value{Text: text, Where: "--" + row.Name}
+		}
+	}
+	return given
+}
+
+// repeated returns the values of a flag that may repeat.
+func repeated(command *cobra.Command, name string) []string {
+	if flag := command.Flags().Lookup(name); flag != nil {
+		if values, ok := flag.Value.(interface{ GetSlice() []string }); ok {
+			return values.GetSlice()
+		}
+	}
+	return nil
+}
+
+func addExpect(command *cobra.Command, help string) {
+	command.Flags().StringArray("expect", nil, help+", such as 'p99<50ms'; may repeat")
+	describe(command, "expect", "Output", "CONDITION")
+}
+
+// positiveTime reads a flag that holds a time. A bare number counts in bare.
+func positiveTime(command *cobra.Command, name string, bare time.Duration, problems *problem.List) time.Duration {
+	d, err := units.Duration(command.Flags().Lookup(name).Value.String(), bare)
+	if problems.Merge("--"+name, err); err == nil && d <= 0 {
+		problems.Add("--"+name, "must be above 0")
+	}
+	return d
+}
+
+func switchedOn(command *cobra.Command, name string) bool {
+	text, _ := changed(command, name)
+	return text == "true"
+}
+
+// repeatCommand returns the command line that repeats this one, without its secrets and its output files.
+func repeatCommand(command *cobra.Command, arguments []string, given settings.Given, others ...string) string {
+	words := slices.Concat([]string{"kperf", command.Name()}, arguments, settings.Arguments(settings.Redacted(given.Texts())))
+	for _, name := range others {
+		text, set := changed(command, name)
+		switch flag := command.Flags().Lookup(name); {
+		case !set:
+		case flag.Value.Type() == "bool":
+			words = append(words, "--"+name+"="+text)
+		case flag.Value.Type() == "stringArray":
+			for _, value := range repeated(command, name) {
+				words = append(words, "--"+name, value)
+			}
+		default:
+			words = append(words, "--"+name, text)
+		}
+	}
+	return settings.CommandLine(words...)
+}
