@@ -1,0 +1,76 @@
+# `make test` needs only Go. Each other test target names what more it needs, and fails without it.
+
+CACHE      ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kperf
+KAFKA_HOME ?= $(CACHE)/kafka-4.4.0
+KUBERNETES := $(CACHE)/kubernetes
+LINT_VERSION := v2.15.0
+LINT       := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
+VERSION    ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
+BUILD      := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kperf/kperf/internal/cli.release=$(VERSION)'
+TAGS       := kafka,browser,kubernetes,release
+export KAFKA_HOME
+
+.PHONY: build test test-race test-kafka test-browser test-kubernetes test-release lint fuzz bench kafka docs dist clean
+
+build:
+	$(BUILD) -o bin/kperf ./cmd/kperf
+
+test:
+	go test ./...
+
+test-race: # a C compiler
+	go test -race -timeout 30m ./...
+
+test-kafka: kafka # also keytool, openssl, kcat and MIT Kerberos (krb5-kdc, krb5-admin-server, krb5-user)
+	go test -count 1 -timeout 40m -tags kafka ./test/kafka
+
+test-browser: # Chromium
+	go test -count 1 -tags browser ./test/browser
+
+test-kubernetes: kafka $(KUBERNETES)/bin/kube-apiserver
+	PATH="$(KUBERNETES)/bin:$$PATH" go test -count 1 -tags kubernetes ./test/kubernetes
+
+test-release: dist # git
+	go test -count 1 -timeout 20m -tags release ./test/release
+
+lint: $(LINT)
+	$(LINT) run --build-tags $(TAGS) ./...
+	go vet -tags $(TAGS) ./...
+
+fuzz: # each fuzz test for 20 seconds
+	@grep -rEo '^func Fuzz\w+' --include '*_test.go' . | sed -E 's|/[^/]*:func | |' | while read -r folder name; do \
+		go test -run '^$$' -fuzz "^$$name$$" -fuzztime 20s "$$folder" || exit 1; done
+
+bench: build kafka # about a quarter of an hour on an idle machine
+	go build -o bin/bench ./tools/bench
+	bin/bench $(BENCH)
+	go test -run '^$$' -bench . -benchtime 1x ./report ./planner ./internal/cluster/embedded
+
+kafka: $(KAFKA_HOME)/libs # Java 17 and Maven
+
+$(KAFKA_HOME)/libs:
+	mvn -q -B -f tools/kafka/pom.xml dependency:copy-dependencies -DoutputDirectory="$@.part"
+	mv "$@.part" "$@"
+
+$(LINT):
+	GOBIN="$(dir $@)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINT_VERSION)
+
+$(KUBERNETES)/bin/kube-apiserver: # micromamba
+	micromamba create -q -y -p "$(KUBERNETES)" -c conda-forge kubernetes-server etcd
+
+docs: # rewrites the generated page, and adds new names to the list that later releases must keep
+	go test ./test/contract -update
+
+dist:
+	rm -rf dist
+	@set -e; for os in linux darwin windows; do for arch in amd64 arm64; do \
+		name=kperf-$(VERSION)-$$os-$$arch; echo "$$name"; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/ ./cmd/kperf; \
+		cp LICENSE README.md dist/$$name/; \
+		if [ $$os = windows ]; then (cd dist && zip -qr $$name.zip $$name); else tar -C dist -czf dist/$$name.tar.gz $$name; fi; \
+		rm -r dist/$$name; \
+	done; done
+	cd dist && shasum -a 256 kperf-* > SHA256SUMS
+
+clean:
+	rm -rf bin dist

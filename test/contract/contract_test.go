@@ -1,0 +1,199 @@
+// Package contract checks what releases promise: exported names, flags, setting names and JSON keys.
+package contract
+
+import (
+	"bytes"
+	"flag"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"os"
+	"path/filepath"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/kperf/kperf/internal/cli"
+	"github.com/kperf/kperf/internal/inspect"
+	"github.com/kperf/kperf/internal/kafkatest"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/planner"
+	"github.com/kperf/kperf/report"
+	"github.com/kperf/kperf/sweep"
+)
+
+var update = flag.Bool("update", false, "add new names to promised.txt, and rewrite docs/reference.md")
+
+func output(t *testing.T, arguments ...string) string {
+	var out bytes.Buffer
+	if code := cli.Main(t.Context(), cli.Process{Arguments: append([]string{"kperf"}, arguments...), Out: &out, Err: new(bytes.Buffer)}); code != 0 {
+		t.Fatalf("kperf %v exits %d", arguments, code)
+	}
+	return out.String()
+}
+
+// completions lists what a shell would be offered, which includes the flags that the help leaves out.
+func completions(t *testing.T, words ...string) []string {
+	return regexp.MustCompile(`(?m)^[\w-]+`).FindAllString(output(t, append([]string{"__completeNoDesc"}, words...)...), -1)
+}
+
+func commandLine(t *testing.T) (names []string) {
+	for _, command := range completions(t, "") {
+		for _, flag := range completions(t, command, "-") {
+			names = append(names, "flag "+command+" "+flag)
+		}
+	}
+	for _, row := range settings.Table {
+		names = append(names, "setting "+row.Name)
+	}
+	return names
+}
+
+func jsonKeys(path string, of reflect.Type) (names []string) {
+	for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice {
+		of = of.Elem()
+	}
+	// Another kind of result inside this one is listed under its own name.
+	if of.Kind() != reflect.Struct || strings.Contains(path, ".") && reflect.PointerTo(of).Implements(reflect.TypeFor[report.Result]()) {
+		return nil
+	}
+	for _, field := range reflect.VisibleFields(of) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			names = slices.Concat(names, []string{path + "." + key}, jsonKeys(path+"."+key, field.Type))
+		}
+	}
+	return names
+}
+
+func signature(f *ast.FuncType) string {
+	list := func(fields *ast.FieldList) (all []string) {
+		for i := 0; fields != nil && i < len(fields.List); i++ {
+			all = append(all, slices.Repeat([]string{types.ExprString(fields.List[i].Type)}, max(1, len(fields.List[i].Names)))...)
+		}
+		return all
+	}
+	return "(" + strings.Join(list(f.Params), ", ") + ") " + strings.Join(list(f.Results), ", ")
+}
+
+func exported(t *testing.T, pkg string) (names []string) {
+	add := func(format string, args ...any) {
+		names = append(names, strings.TrimSpace("go "+pkg+"."+fmt.Sprintf(format, args...)))
+	}
+	paths, _ := filepath.Glob("../../" + pkg + "/*.go")
+	for _, path := range slices.DeleteFunc(paths, func(path string) bool { return strings.HasSuffix(path, "_test.go") }) {
+		file, err := parser.ParseFile(token.NewFileSet(), path, nil, 0)
+		kafkatest.Must(t, err)
+		ast.FileExports(file)
+		ast.Inspect(file, func(node ast.Node) bool {
+			switch node := node.(type) {
+			case *ast.FuncDecl:
+				if node.Recv == nil {
+					add("%s%s", node.Name, signature(node.Type))
+				} else if receiver := strings.TrimPrefix(types.ExprString(node.Recv.List[0].Type), "*"); ast.IsExported(receiver) {
+					add("%s.%s%s", receiver, node.Name, signature(node.Type))
+				}
+				return false
+			case *ast.ValueSpec:
+				for i, name := range node.Names {
+					if add("%s", name); i < len(node.Values) {
+						add("%s = %s", name, types.ExprString(node.Values[i]))
+					}
+				}
+			case *ast.TypeSpec:
+				add("%s", node.Name)
+				if fields, ok := node.Type.(*ast.StructType); ok {
+					for _, field := range fields.Fields.List {
+						for _, name := range field.Names {
+							add("%s.%s %s", node.Name, name, types.ExprString(field.Type))
+						}
+						if field.Names == nil {
+							add("%s embeds %s", node.Name, types.ExprString(field.Type))
+						}
+					}
+				}
+			}
+			return true
+		})
+	}
+	return names
+}
+
+func TestNothingPromisedDisappears(t *testing.T) {
+	present := commandLine(t)
+	for _, pkg := range []string{"perf", "sweep", "planner", "report", "scenarios"} {
+		present = append(present, exported(t, pkg)...)
+	}
+	for _, result := range []report.Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan), new(inspect.Result)} {
+		present = append(present, jsonKeys("json "+result.ResultKind(), reflect.TypeOf(result))...)
+	}
+	data, err := os.ReadFile("promised.txt")
+	kafkatest.Must(t, err)
+	promised := strings.FieldsFunc(string(data), func(r rune) bool { return r == '\n' || r == '\r' })
+	for _, name := range promised {
+		if !slices.Contains(present, name) {
+			t.Errorf("%s is gone, and programs may depend on it", name)
+		}
+	}
+	all := slices.Compact(slices.Sorted(slices.Values(append(present, promised...))))
+	if *update {
+		kafkatest.Must(t, os.WriteFile("promised.txt", []byte(strings.Join(all, "\n")+"\n"), 0o644))
+	} else if len(all) > len(promised) {
+		t.Error("there are new names; if they are meant to last, run `make docs`")
+	}
+}
+
+func reference(t *testing.T) string {
+	var page strings.Builder
+	page.WriteString("# Commands and settings\n\n`make docs` generates this page.\n\n```\n" + output(t, "--help") + "```\n")
+	page.WriteString("\n## Settings\n\nEach is a flag, a key of a scenario and a possible axis. Those of records and producers apply to `consume` when it fills its own topic.\n" +
+		"`--command-property`, `--topic-config` and `--broker-config` take `KEY=VALUE`, and may repeat.\n\n| setting | default | modes | meaning |\n|---|---|---|---|\n")
+	var properties, security strings.Builder
+	for _, row := range settings.Table {
+		modes := strings.ReplaceAll(strings.Trim(fmt.Sprint(row.Modes), "[]"), " ", ", ")
+		if len(row.Modes) == len(settings.Modes) {
+			modes = "all"
+		}
+		switch {
+		case row.Group == "Security":
+			fmt.Fprintf(&security, "- `%s`\n", row.Property)
+		case row.IsProperty():
+			fmt.Fprintf(&properties, "| `%s` | %s | %s |\n", row.Property, row.Default, modes)
+		case row.Property != "":
+			fmt.Fprintf(&properties, "| `%s` | the same as `--%s` | %s |\n", row.Property, row.Name, modes)
+			fallthrough
+		default:
+			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", strings.TrimSpace(row.Name+" "+row.Argument), row.Default, modes, row.Help)
+		}
+	}
+	page.WriteString("\n## Client properties\n\nThese have Java's meaning. [Migration](migration.md) lists the differences.\n\n| property | default | modes |\n|---|---|---|\n" + properties.String())
+	page.WriteString("\nFor [security](clusters.md#security), under Java's and librdkafka's names:\n\n" + security.String() + "\nThese are ignored, with a warning:\n\n| property | why |\n|---|---|\n")
+	for _, name := range slices.Sorted(maps.Keys(settings.Ignored)) {
+		fmt.Fprintf(&page, "| `%s` | %s |\n", name, settings.Ignored[name])
+	}
+	page.WriteString("\n## Commands\n\nThe groups of flags that are settings are left out here.\n")
+	settingGroups := regexp.MustCompile(`(?m)^(Cluster|Topic|Load|Records|Producer|Consumer|Search)\n(  .*\n)+\n`)
+	for _, command := range strings.Fields("produce consume e2e sweep limit scenarios plan inspect report compare merge broker cleanup") {
+		help := output(t, command, "--help")
+		if strings.Contains(help, "--acks") {
+			help = settingGroups.ReplaceAllString(help, "")
+		}
+		fmt.Fprintf(&page, "\n### %s\n\n```\n%s```\n", command, help)
+	}
+	return page.String()
+}
+
+func TestTheReferenceIsCurrent(t *testing.T) {
+	const path = "../../docs/reference.md"
+	if *update {
+		kafkatest.Must(t, os.WriteFile(path, []byte(reference(t)), 0o644))
+	}
+	if data, _ := os.ReadFile(path); strings.ReplaceAll(string(data), "\r", "") != reference(t) {
+		t.Error("docs/reference.md is out of date; run `make docs`")
+	}
+}

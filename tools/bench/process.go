@@ -1,0 +1,75 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/host"
+)
+
+// sample is one run of a program. Its CPU and memory are those of the whole process.
+type sample struct {
+	rate, cpuSeconds, peakBytes, wallSeconds float64
+}
+
+// The rate as each tool reports it, so without its start-up and without a consumer's join.
+var reportedRate = regexp.MustCompile(`(?m)^(\d+) records sent, ([\d.]+) records/sec .*99\.9th\.$|^[^,]+, [^,]+, [\d.]+, [\d.]+, (\d+), .*, ([\d.]+)$`)
+
+// measure runs a program that must report at least so many records.
+func measure(ctx context.Context, records int, words ...string) (sample, error) {
+	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
+	defer cancel()
+	var complaints bytes.Buffer
+	command := exec.CommandContext(ctx, words[0], words[1:]...)
+	command.Stderr = &complaints
+	began := time.Now()
+	out, err := command.Output()
+	took := time.Since(began)
+	found := reportedRate.FindSubmatch(out)
+	if err != nil || found == nil {
+		return sample{}, fmt.Errorf("%s: %w\n%s%s", strings.Join(words, " "), err, out, &complaints)
+	}
+	count, _ := strconv.Atoi(string(found[1]) + string(found[3])) // the pattern allows only digits
+	rate, _ := strconv.ParseFloat(string(found[2])+string(found[4]), 64)
+	if count < records {
+		return sample{}, fmt.Errorf("%s handled %d of %d records", words[0], count, records)
+	}
+	raw, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
+	usage := host.FromRusage(raw)
+	return sample{rate, usage.CPU.Seconds(), float64(usage.PeakMemory), took.Seconds()}, nil
+}
+
+func medians(samples []sample) sample {
+	median := func(of func(sample) float64) float64 {
+		values := make([]float64, len(samples))
+		for i, s := range samples {
+			values[i] = of(s)
+		}
+		slices.Sort(values)
+		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+	}
+	return sample{
+		median(func(s sample) float64 { return s.rate }), median(func(s sample) float64 { return s.cpuSeconds }),
+		median(func(s sample) float64 { return s.peakBytes }), median(func(s sample) float64 { return s.wallSeconds }),
+	}
+}
+
+// startBroker runs one broker, as `kperf broker` does: a sink, or real Kafka.
+func (b *bench) startBroker(ctx context.Context, onKafka bool) (*cluster.Running, error) {
+	spec := cluster.Spec{Kind: cluster.Embedded, Brokers: 1, Sink: true}
+	if onKafka {
+		spec = cluster.Spec{Kind: cluster.Kafka, Brokers: 1, KafkaHome: b.kafkaHome}
+	}
+	return cluster.StartChild(ctx, b.kperf, spec)
+}
