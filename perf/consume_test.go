@@ -70,6 +70,20 @@ func TestConsumersFollowLeaders(t *testing.T) {
 	})
 }
 
+func TestConsumersWaitOutAQuotaAndNameIt(t *testing.T) {
+	bothEngines(t, func(t *testing.T, b *bench) {
+		b.succeed(perf.ModeProduce, "num-records=3000")
+		b.ControlKey(kmsg.Fetch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+			fetch, _ := request.(*kmsg.FetchRequest)
+			return &kmsg.FetchResponse{Version: fetch.Version, ThrottleMillis: 700}, nil, len(fetch.Topics) > 0
+		})
+		r := b.succeed(perf.ModeConsume, "num-records=3000")
+		if c := r.Consume; r.Verdict.Limiter != perf.ByQuota || c.ThrottleSeconds != 0.7 || c.Seconds < 0.7 {
+			t.Errorf("%+v after %v s of throttling in %v s", r.Verdict, c.ThrottleSeconds, c.Seconds)
+		}
+	})
+}
+
 func TestAConsumeRunFillsItsOwnTopicAndRereadsIt(t *testing.T) {
 	t.Parallel()
 	for _, engine := range []string{"client", "batch"} {

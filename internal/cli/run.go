@@ -2,8 +2,6 @@ package cli
 
 import (
 	"context"
-	"os"
-	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -87,9 +85,6 @@ func (a *app) run(command *cobra.Command, mode settings.Mode, given settings.Giv
 	config, err := settings.Resolve(mode, given)
 	if problems.Merge("", err); len(problems) > 0 {
 		return problems
-	}
-	if mode == settings.Consume && config.Engine == settings.BatchEngine && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(30) // the heap is mostly fetch responses, which are large and cost nothing to scan
 	}
 	runner := a.runner()
 	defer runner.Close()

@@ -110,19 +110,23 @@ type Consumer struct {
 	CommitInterval                             time.Duration
 }
 
+const maxResponseBytes = 1 << 30
+
+// answerTimeout is how long a broker may take beyond any wait that the request itself allows.
+func (c *Config) answerTimeout() time.Duration { return min(c.RequestTimeout, 10*time.Second) }
+
 // New returns a client with the settings that all kinds share, and then extra.
 func (c *Config) New(extra ...kgo.Opt) (*kgo.Client, error) {
 	options := []kgo.Opt{
 		kgo.SeedBrokers(c.Bootstrap...),
 		kgo.ClientID(c.ID),
 		kgo.Dialer(c.dial),
-		// franz-go adds this to the timeout inside a request, and uses it alone where there is none.
-		kgo.RequestTimeoutOverhead(min(c.RequestTimeout, 10*time.Second)),
+		kgo.RequestTimeoutOverhead(c.answerTimeout()),
 		kgo.RetryBackoffFn(c.Backoff),
 		kgo.MetadataMinAge(min(max(c.RetryBackoff, 10*time.Millisecond), c.MetadataMaxAge)),
 		kgo.MetadataMaxAge(c.MetadataMaxAge),
 		kgo.ConnIdleTimeout(c.IdleTimeout),
-		kgo.BrokerMaxReadBytes(1 << 30),
+		kgo.BrokerMaxReadBytes(maxResponseBytes),
 		kgo.DisableClientMetrics(),
 	}
 	if c.Credentials.SASL != nil {

@@ -1,7 +1,10 @@
 package client
 
 import (
+	"time"
+
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // ProducerOptions returns the options that both produce engines need.
@@ -13,6 +16,14 @@ func (c *Config) ProducerOptions() []kgo.Opt {
 		options = append(options, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(p.MaxInFlight))
 	}
 	return options
+}
+
+// FetchRequest returns a consumer's fetch with no partition in it yet.
+func (c *Config) FetchRequest(wait time.Duration) *kmsg.FetchRequest {
+	request := kmsg.NewPtrFetchRequest()
+	request.MaxWaitMillis = int32(wait.Milliseconds())
+	request.MinBytes, request.MaxBytes = int32(c.Consumer.FetchMinBytes), int32(c.Consumer.FetchMaxBytes)
+	return request
 }
 
 // ConsumerOptions returns the options of a member of a group. The caller commits.

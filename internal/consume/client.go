@@ -1,7 +1,9 @@
 package consume
 
 import (
+	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -9,6 +11,17 @@ import (
 
 	"github.com/kperf/kperf/internal/pace"
 )
+
+// openClientEngine connects to each broker that leads something, and returns the function that reads from them.
+func (m *member) openClientEngine(ctx context.Context) (read func()) {
+	var opening sync.WaitGroup
+	for _, broker := range m.spec.Leaders.Current().Brokers {
+		// An empty fetch opens the connection. A broker that is down is the reader's to cope with.
+		opening.Go(func() { _, _ = m.spec.Client.FetchRequest(0).RequestWith(ctx, m.cl.Broker(int(broker))) })
+	}
+	opening.Wait()
+	return m.poll
+}
 
 // poll is the client engine: a consumer as an application would use one.
 func (m *member) poll() {

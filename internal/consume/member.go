@@ -64,20 +64,15 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 		kgo.OnPartitionsRevoked(m.revoke),
 		kgo.OnPartitionsLost(m.lose),
 	)
-	read := m.fetchBatches
+	open := m.openBatchEngine
 	if !spec.Batch {
-		read, options = m.poll, append(options, kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords())
+		open, options = m.openClientEngine, append(options, kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords())
 	}
 	var err error
 	if m.cl, err = spec.Client.New(options...); err != nil {
 		return nil, err
 	}
-	var opening sync.WaitGroup
-	for _, broker := range spec.Leaders.Current().Brokers {
-		// An empty fetch opens the connection. A broker that is down is the reader's to cope with.
-		opening.Go(func() { _, _ = newFetch(spec, 0).RequestWith(ctx, m.cl.Broker(int(broker))) })
-	}
-	opening.Wait()
+	read := open(ctx)
 	m.cl.PauseFetchTopics(spec.Layout.Names()...)
 	m.cl.AddConsumeTopics(spec.Layout.Names()...)
 	m.readers.Go(func() {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/recordbatch"
+	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -54,10 +55,9 @@ func (in *inspection) sample(ctx context.Context, topic *Topic) (*Sample, error)
 }
 
 func (in *inspection) fetch(ctx context.Context, topic string, p Partition) ([]byte, error) {
-	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.ID, max(p.StartOffset, p.EndOffset-sampledRecords), 2*units.MiB
 	request := kmsg.NewPtrFetchRequest()
-	request.Topics = []kmsg.FetchRequestTopic{{Topic: topic, TopicID: in.metadata.Topics[topic].ID, Partitions: []kmsg.FetchRequestTopicPartition{wanted}}}
+	wanted := topics.Partition{Topic: topic, TopicID: in.metadata.Topics[topic].ID, ID: p.ID}
+	wanted.AddTo(request, max(p.StartOffset, p.EndOffset-sampledRecords), 2*units.MiB)
 	response, err := request.RequestWith(ctx, in.cl.Broker(int(p.Leader)))
 	if err != nil {
 		return nil, err

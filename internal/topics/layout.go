@@ -1,7 +1,11 @@
 // Package topics creates, describes and deletes the topics of a run, and follows their leaders.
 package topics
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
 
 // Topic is a topic as the cluster has it.
 type Topic struct {
@@ -16,6 +20,17 @@ type Partition struct {
 	Topic   string
 	TopicID [16]byte
 	ID      int32
+}
+
+// AddTo makes a fetch ask for the partition, from an offset.
+func (p Partition) AddTo(request *kmsg.FetchRequest, offset int64, maxBytes int32) {
+	if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != p.Topic {
+		request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: p.Topic, TopicID: p.TopicID})
+	}
+	wanted := kmsg.NewFetchRequestTopicPartition()
+	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.ID, offset, maxBytes
+	topic := &request.Topics[len(request.Topics)-1]
+	topic.Partitions = append(topic.Partitions, wanted)
 }
 
 // Layout numbers the partitions that a run uses from 0, topic by topic.

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"net"
 	"slices"
+	"strconv"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,10 +16,11 @@ import (
 
 // Leadership is who led each partition at one moment. It is never changed.
 type Leadership struct {
-	Of      []int32         // by slot
-	Slots   map[int32][]int // by broker
-	Brokers []int32         // those that lead something
-	asked   time.Time
+	Of        []int32          // by slot
+	Slots     map[int32][]int  // by broker
+	Brokers   []int32          // those that lead something
+	Addresses map[int32]string // by broker; one that is down has its last
+	asked     time.Time
 }
 
 // Leaders follows leadership for the engines that route their own requests.
@@ -30,7 +33,7 @@ type Leaders struct {
 // FollowLeaders starts from the cluster's present leaders.
 func FollowLeaders(ctx context.Context, cl *kgo.Client, layout *Layout) (*Leaders, error) {
 	l := &Leaders{layout: layout}
-	l.current.Store(&Leadership{Of: slices.Repeat([]int32{-1}, len(layout.Partitions))})
+	l.current.Store(&Leadership{Of: slices.Repeat([]int32{-1}, len(layout.Partitions)), Addresses: map[int32]string{}})
 	err := l.ask(ctx, cl)
 	if err == nil && len(l.Current().Brokers) == 0 {
 		err = errors.New("no partition has a leader")
@@ -58,7 +61,11 @@ func (l *Leaders) ask(ctx context.Context, cl *kgo.Client) error {
 	if err != nil {
 		return err
 	}
-	next := &Leadership{Of: slices.Clone(l.Current().Of), Slots: map[int32][]int{}, asked: time.Now()}
+	last := l.Current()
+	next := &Leadership{Of: slices.Clone(last.Of), Slots: map[int32][]int{}, Addresses: maps.Clone(last.Addresses), asked: time.Now()}
+	for _, broker := range response.Brokers {
+		next.Addresses[broker.NodeID] = net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
+	}
 	for _, topic := range response.Topics {
 		for _, partition := range topic.Partitions {
 			// A partition between leaders stays with its last one, whose errors keep the retries going.

@@ -35,7 +35,7 @@ type Totals struct {
 	Partitions            []int64 // records, by slot
 }
 
-// Meter is a franz-go hook. The batch engines, whose batches franz-go does not see, call Batch themselves.
+// Meter is a franz-go hook. The batch engines report what franz-go does not see themselves.
 type Meter struct {
 	key    kmsg.Key
 	layout *topics.Layout
@@ -112,13 +112,16 @@ func (m *Meter) OnFetchBatchRead(broker kgo.BrokerMetadata, topic string, partit
 
 // OnBrokerE2E implements kgo.HookBrokerE2E.
 func (m *Meter) OnBrokerE2E(meta kgo.BrokerMetadata, key int16, request kgo.BrokerE2E) {
-	if key != m.key.Int16() {
-		return
+	if key == m.key.Int16() {
+		m.Request(meta.NodeID, request.DurationE2E())
 	}
-	took := request.DurationE2E()
+}
+
+// Request counts a request that has just ended.
+func (m *Meter) Request(brokerID int32, took time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now, broker := time.Now(), m.broker(meta.NodeID)
+	now, broker := time.Now(), m.broker(brokerID)
 	broker.Requests++
 	broker.RequestTime += took
 	broker.SlowestRequest = max(broker.SlowestRequest, took)
@@ -126,11 +129,16 @@ func (m *Meter) OnBrokerE2E(meta kgo.BrokerMetadata, key int16, request kgo.Brok
 	broker.busyUntil = now
 }
 
-// OnBrokerThrottle implements kgo.HookBrokerThrottle. Each request in flight reports the same pause, which counts once.
+// OnBrokerThrottle implements kgo.HookBrokerThrottle.
 func (m *Meter) OnBrokerThrottle(meta kgo.BrokerMetadata, pause time.Duration, _ bool) {
+	m.Throttle(meta.NodeID, pause)
+}
+
+// Throttle counts a pause that a broker has just asked for. Each request in flight reports the same one, which counts once.
+func (m *Meter) Throttle(brokerID int32, pause time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	broker := m.broker(meta.NodeID)
+	broker := m.broker(brokerID)
 	if until := time.Now().Add(pause); until.After(broker.throttledUntil) {
 		broker.Throttled += min(pause, until.Sub(broker.throttledUntil))
 		broker.throttledUntil = until

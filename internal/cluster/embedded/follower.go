@@ -11,6 +11,7 @@ import (
 
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/recordbatch"
+	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -51,9 +52,8 @@ func startFollower(c *Cluster, broker int32) (*follower, error) {
 }
 
 type followed struct {
-	topic     *topic
-	partition int32
-	replica   *replica
+	topics.Partition
+	replica *replica
 }
 
 func (f *follower) followUntilChange(leader int32) {
@@ -65,7 +65,7 @@ func (f *follower) followUntilChange(leader int32) {
 	for _, t := range c.allTopics() {
 		for id, p := range t.partitions {
 			if r := f.among(p.replicas); r != nil && p.leader == leader {
-				all = append(all, followed{t, int32(id), r})
+				all = append(all, followed{topics.Partition{Topic: t.name, TopicID: t.id, ID: int32(id)}, r})
 			}
 		}
 	}
@@ -95,13 +95,7 @@ func (f *follower) fetch(ctx context.Context, leader int32, all []followed) (sto
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = fetchWaitMillis, 1, fetchResponseBytes
 	for _, p := range all {
-		if n := len(request.Topics); n == 0 || request.Topics[n-1].TopicID != p.topic.id {
-			request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: p.topic.name, TopicID: p.topic.id})
-		}
-		wanted := kmsg.NewFetchRequestTopicPartition()
-		wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.partition, p.replica.end.Load(), fetchPartitionBytes
-		topic := &request.Topics[len(request.Topics)-1]
-		topic.Partitions = append(topic.Partitions, wanted)
+		p.AddTo(request, p.replica.end.Load(), fetchPartitionBytes)
 	}
 	response, err := request.RequestWith(ctx, f.cl.Broker(int(leader)))
 	if err != nil {

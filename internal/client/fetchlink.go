@@ -1,0 +1,147 @@
+package client
+
+import (
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"net"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kbin"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+)
+
+// FetchLink is a connection to one broker that reads fetch responses into the caller's memory.
+// franz-go would allocate each of them, which costs more than counting its records does.
+// It is not safe for concurrent use.
+type FetchLink struct {
+	config *Config
+	life   context.Context
+
+	conn        net.Conn // nil if it is not open
+	unhook      func() bool
+	version     int16
+	correlation int32
+	request     []byte
+}
+
+var errNotAResponse = errors.New("the broker sent something that is not the response to a fetch")
+
+// NewFetchLink returns a link that is not open yet. It closes for good when life ends.
+func (c *Config) NewFetchLink(life context.Context) *FetchLink {
+	return &FetchLink{config: c, life: life}
+}
+
+// Open has franz-go connect, log in and choose the version with an empty fetch, and then takes its connection over.
+func (l *FetchLink) Open(ctx context.Context, address string) error {
+	var dialed atomic.Pointer[lentConn]
+	cl, err := l.config.New(kgo.SeedBrokers(address), kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := l.config.dial(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		lent := &lentConn{Conn: conn}
+		dialed.Store(lent)
+		return lent, nil
+	}))
+	if err != nil {
+		return err
+	}
+	defer cl.Close()
+	response, err := l.config.FetchRequest(0).RequestWith(ctx, cl.SeedBrokers()[0])
+	if err != nil {
+		return err
+	}
+	lent := dialed.Load()
+	lent.takenBack.Store(true)
+	l.conn, l.version = lent.Conn, response.Version
+	l.unhook = context.AfterFunc(l.life, func() { lent.Conn.Close() })
+	return nil
+}
+
+// Fetch sends a request, and opens the link first if need be. The response's batches lie in buffer, which it may grow.
+func (l *FetchLink) Fetch(address string, request *kmsg.FetchRequest, buffer *[]byte) (*kmsg.FetchResponse, error) {
+	if l.conn != nil {
+		response, err := l.exchange(request, buffer)
+		// A healthy broker hangs up too, on an idle connection or an expired login, and that is no reason to back off.
+		if timeout, ok := errors.AsType[net.Error](err); err == nil || ok && timeout.Timeout() {
+			return response, err
+		}
+	}
+	if err := l.Open(l.life, address); err != nil {
+		return nil, err
+	}
+	return l.exchange(request, buffer)
+}
+
+// exchange closes the link on any error, because the stream may then stand in the middle of a response.
+func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *[]byte) (response *kmsg.FetchResponse, err error) {
+	defer func() {
+		if err != nil {
+			l.unhook()
+			l.conn.Close()
+			l.conn = nil
+		}
+	}()
+	request.Version, l.correlation = l.version, l.correlation+1
+	l.request = kmsg.NewRequestFormatter(kmsg.FormatterClientID(l.config.ID)).AppendRequest(l.request[:0], request, l.correlation)
+	wait := time.Duration(request.MaxWaitMillis) * time.Millisecond
+	if err := l.conn.SetDeadline(time.Now().Add(wait + l.config.answerTimeout())); err != nil {
+		return nil, err
+	}
+	if _, err := l.conn.Write(l.request); err != nil {
+		return nil, err
+	}
+	if err := readFrame(l.conn, buffer); err != nil {
+		return nil, err
+	}
+	frame := kbin.Reader{Src: *buffer}
+	if frame.Int32() != l.correlation {
+		return nil, errNotAResponse
+	}
+	if request.IsFlexible() {
+		kmsg.SkipTags(&frame)
+	}
+	response = &kmsg.FetchResponse{Version: l.version}
+	return response, response.ReadFrom(frame.Src)
+}
+
+func readFrame(from io.Reader, buffer *[]byte) error {
+	var prefix [4]byte
+	if _, err := io.ReadFull(from, prefix[:]); err != nil {
+		return err
+	}
+	size := int64(binary.BigEndian.Uint32(prefix[:]))
+	if size > maxResponseBytes {
+		return errNotAResponse
+	}
+	if int64(cap(*buffer)) < size {
+		*buffer = make([]byte, size+size/4) // room for the next to be larger; untouched pages cost nothing
+	}
+	*buffer = (*buffer)[:size]
+	_, err := io.ReadFull(from, *buffer)
+	return err
+}
+
+// lentConn keeps franz-go from closing or interrupting a connection that was taken back from it.
+type lentConn struct {
+	net.Conn
+	takenBack atomic.Bool
+}
+
+func (c *lentConn) Close() error {
+	if c.takenBack.Load() {
+		return nil
+	}
+	return c.Conn.Close()
+}
+
+func (c *lentConn) SetDeadline(t time.Time) error {
+	if c.takenBack.Load() {
+		return nil
+	}
+	return c.Conn.SetDeadline(t)
+}
