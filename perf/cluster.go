@@ -3,12 +3,16 @@ package perf
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"time"
 
 	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/host"
+	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 )
@@ -77,4 +81,31 @@ func (r *Runner) warm(ctx context.Context, config *settings.Config) (stillRising
 		best = max(best, result.Produce.BytesPerSec)
 	}
 	return flat < flatWindows, nil
+}
+
+// guardCluster ends the run if the cluster that kperf started dies, or is about to fill the disk.
+func (s *session) guardCluster(ctx context.Context, stop context.CancelCauseFunc) {
+	for pace.Sleep(ctx, 200*time.Millisecond) {
+		select {
+		case <-s.own.Exited:
+			stop(errors.New("the cluster's process ended during the run"))
+		default:
+			if free, err := host.FreeBytes(s.own.Dir); err == nil && free < diskReserve/2 {
+				stop(fmt.Errorf("the run was stopped because the disk under %s is nearly full; set TMPDIR to a larger one", os.TempDir()))
+			}
+		}
+	}
+}
+
+// checkSpace refuses to write what a cluster on this machine could not keep until it is read.
+func (s *session) checkSpace(bytes float64) error {
+	if s.result.Cluster.Kind == Remote {
+		return nil
+	}
+	need := bytes*float64(s.layout.Topics[0].Replication) + diskReserve
+	if free, err := host.FreeBytes(os.TempDir()); err == nil && need > float64(free) {
+		return fmt.Errorf("this run must keep %s until it is read, and %s has %s free; ask for less, or set TMPDIR to a larger disk",
+			units.Size(need), os.TempDir(), units.Size(float64(free)))
+	}
+	return nil
 }

@@ -19,7 +19,7 @@ func scale(amount, part, whole int64) int64 {
 // flow describes counted records. The wire may have carried more, such as a consumer's last fetch, and is scaled to the count.
 func (s *session) flow(records, bytes int64, window time.Duration, wire traffic.Totals) Flow {
 	f := Flow{
-		Engine: string(s.config.Engine), Records: records, Bytes: bytes, WireBytes: scale(wire.WireBytes, records, wire.Records),
+		Engine: Engine(s.config.Engine), Records: records, Bytes: bytes, WireBytes: scale(wire.WireBytes, records, wire.Records),
 		BatchRecords: units.Ratio(wire.Records, wire.Batches), BatchBytes: units.Ratio(wire.WireBytes, wire.Batches),
 		CompressionRatio: units.Ratio(wire.PlainBytes, wire.WireBytes),
 	}

@@ -1,9 +1,6 @@
 package perf
 
 import (
-	"math"
-	"time"
-
 	"github.com/kperf/kperf/internal/latency"
 	"github.com/kperf/kperf/internal/units"
 )
@@ -36,12 +33,11 @@ func summarize(h *latency.Histogram) *Latency {
 // PoolLatency returns the distribution of all the parts' samples together. It skips nil parts, and returns nil if all are.
 func PoolLatency(parts ...*Latency) (*Latency, error) {
 	var pooled latency.Histogram
-	duration := func(ms float64) time.Duration { return time.Duration(math.Round(ms * 1e6)) }
 	for _, part := range parts {
 		if part == nil {
 			continue
 		}
-		h, err := latency.Decode(part.Histogram, duration(part.Mean), duration(part.Max))
+		h, err := latency.Decode(part.Histogram, part.Mean, part.Max)
 		if err != nil {
 			return nil, err
 		}

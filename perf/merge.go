@@ -8,10 +8,10 @@ import (
 	"maps"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/kperf/kperf/internal/expect"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // Merge joins runs that loaded one cluster at the same time. Counts and histograms are added, and rates
@@ -56,7 +56,7 @@ func join(parts []*Result) (*Result, error) {
 	}
 	m.Series = lineUp(parts, m)
 	if together := units.Ratio(max(0, firstEnded-allBegun), m.Flow().Seconds); together < 0.8 && m.Flow().Seconds > 1 {
-		m.warn("windows-differ", "All parts were running for only %s of the time. The rate is over the whole time, so it is below what they reached together. "+
+		m.warn(warning.WindowsDiffer, "All parts were running for only %s of the time. The rate is over the whole time, so it is below what they reached together. "+
 			"Start them with --workers and --duration.", units.Percent(together))
 	}
 	return m, errors.Join(errs...)
@@ -164,8 +164,8 @@ func (r *Result) addEndToEnd(part *EndToEnd) error {
 func (f *Flow) add(part Flow, offset float64) {
 	batches := units.Ratio(f.Records, f.BatchRecords) + units.Ratio(part.Records, part.BatchRecords)
 	plainBytes := float64(f.WireBytes)*f.CompressionRatio + float64(part.WireBytes)*part.CompressionRatio
-	if !strings.Contains(f.Engine, part.Engine) {
-		f.Engine = strings.TrimPrefix(f.Engine+"+"+part.Engine, "+")
+	if f.Engine = cmp.Or(f.Engine, part.Engine); f.Engine != part.Engine {
+		f.Engine = BatchEngine + "+" + ClientEngine
 	}
 	f.Records, f.Bytes, f.WireBytes = f.Records+part.Records, f.Bytes+part.Bytes, f.WireBytes+part.WireBytes
 	f.BatchRecords, f.BatchBytes, f.CompressionRatio = units.Ratio(f.Records, batches), units.Ratio(f.WireBytes, batches), units.Ratio(plainBytes, f.WireBytes)

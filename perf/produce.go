@@ -17,6 +17,7 @@ import (
 	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/verify"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // catchUpPatience is how long end offsets may stand still before records written with acks=0 count as not stored.
@@ -47,7 +48,7 @@ func (s *session) openProducers(ctx context.Context, batch bool, ledger *verify.
 	}
 	perBatch := float64(c.Client.Producer.BatchSize-recordbatch.HeaderBytes) / s.pool.MeanSize
 	if c.Client.Producer.Codec != client.Uncompressed && s.pool.RepeatsWithin(perBatch) {
-		s.result.warn("payload-repeats", "The payload file has only %s entries, so they repeat within a batch and the compression "+
+		s.result.warn(warning.PayloadRepeats, "The payload file has only %s entries, so they repeat within a batch and the compression "+
 			"ratio is too good. Use a file of at least %s.", units.Whole(s.pool.Entries()), units.Grouped(10*perBatch, 0))
 	}
 	return produce.Open(ctx, spec)
@@ -72,7 +73,7 @@ func (s *session) measuredLoad() produce.Load {
 	}
 	from, to := c.Throughput.Records(s.pool.MeanSize), c.RampTo.Records(s.pool.MeanSize)
 	if ceiling := load.Schedule.From; ceiling > 0 && max(from, to) > ceiling {
-		s.result.warn("setting-adjusted", "The throughput asked for is above max-throughput, so the run was held to %s.", c.MaxThroughput)
+		s.result.warn(warning.SettingAdjusted, "The throughput asked for is above max-throughput, so the run was held to %s.", c.MaxThroughput)
 		from, to = min(from, ceiling), min(to, ceiling)
 	}
 	load.Schedule.From, load.Schedule.To, load.Ceiling = from, to, false
@@ -178,7 +179,7 @@ func (s *session) confirmByOffsets(ctx context.Context, outcome *produce.Outcome
 			Kind: "NOT_STORED", Records: missing, Message: "Written with acks=0, but the end offsets did not move. Run with --acks 1 to see the broker's reason.",
 		})
 	} else if stage == StageMeasure && (stored > written || s.config.Workers > 1 || s.shared && s.own == nil) {
-		s.result.warn("unacknowledged", "These records were written, not acknowledged: at acks=0 kperf checks the end offsets, "+
+		s.result.warn(warning.Unacknowledged, "These records were written, not acknowledged: at acks=0 kperf checks the end offsets, "+
 			"which other writers to this topic may have moved too. Use a topic of its own, or --acks 1.")
 	}
 }
@@ -187,6 +188,6 @@ func (s *session) confirmByOffsets(ctx context.Context, outcome *produce.Outcome
 func (s *session) refuseAll(err error) {
 	refusal, _ := errors.AsType[*kerr.Error](err)
 	records := s.config.Records
-	s.result.Produce = &Produce{Flow: Flow{Engine: string(s.config.Engine)}, Failed: records, Errors: []ErrorCount{{refusal.Message, refusal.Description, records}}}
+	s.result.Produce = &Produce{Flow: Flow{Engine: Engine(s.config.Engine)}, Failed: records, Errors: []ErrorCount{{refusal.Message, refusal.Description, records}}}
 	s.result.fail("No permission to write. Check this account's ACLs; --topic names a topic that it may use.")
 }

@@ -48,6 +48,22 @@ func (r *Result) Flow() Flow {
 	return Flow{}
 }
 
+// ProduceLatency returns the producers' latency from schedule, or nil.
+func (r *Result) ProduceLatency() *Latency {
+	if r.Produce == nil {
+		return nil
+	}
+	return r.Produce.Latency
+}
+
+// EndToEndLatency returns the latency until records were read, or nil.
+func (r *Result) EndToEndLatency() *Latency {
+	if r.EndToEnd == nil {
+		return nil
+	}
+	return r.EndToEnd.Latency
+}
+
 // Met reports whether the run met all its expectations.
 func (r *Result) Met() bool {
 	for _, e := range r.Expectations {
@@ -59,7 +75,7 @@ func (r *Result) Met() bool {
 }
 
 // Warned reports whether the run has a warning with the given code.
-func (r *Result) Warned(code string) bool {
+func (r *Result) Warned(code WarningCode) bool {
 	return slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Code == code })
 }
 
@@ -80,9 +96,18 @@ type Cluster struct {
 	Brokers int         `json:"brokers"`
 }
 
+// Engine is what sent or read the records. A merge of runs that used both joins the names with "+".
+type Engine string
+
+// The engines.
+const (
+	ClientEngine Engine = "client" // what an application sees
+	BatchEngine  Engine = "batch"  // what the cluster takes
+)
+
 // Flow is the records that went one way during the measurement.
 type Flow struct {
-	Engine        string  `json:"engine"`
+	Engine        Engine  `json:"engine"`
 	Records       int64   `json:"records"`    // acknowledged, or read by all groups
 	Bytes         int64   `json:"bytes"`      // keys and values, uncompressed
 	WireBytes     int64   `json:"wire_bytes"` // record batches, without retries
@@ -252,8 +277,11 @@ type Expectation struct {
 	Observed   string `json:"observed"`
 }
 
+// WarningCode is the kind of a warning, such as "generator-bound". docs/results.md lists them.
+type WarningCode string
+
 // Warning is an observation, a likely cause and a remedy. Its code is stable; its message is not.
 type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
+	Code    WarningCode `json:"code"`
+	Message string      `json:"message"`
 }

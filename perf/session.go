@@ -4,10 +4,8 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"strings"
 	"time"
 
@@ -17,13 +15,13 @@ import (
 	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster/embedded"
 	"github.com/kperf/kperf/internal/cluster/kafka"
-	"github.com/kperf/kperf/internal/host"
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/payload"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/internal/workers"
 )
 
@@ -60,7 +58,7 @@ func (s *session) run(ctx context.Context) (*Result, error) {
 	c := s.config
 	s.result = &Result{Kind: "run", Version: 1, ID: rand.Text()[:12], Mode: Mode(c.Mode), Settings: maps.Clone(c.Effective), Warnings: []Warning{}}
 	for _, note := range c.Notes {
-		s.result.Warnings = append(s.result.Warnings, Warning(note))
+		s.result.warn(WarningCode(note.Code), "%s", note.Message)
 	}
 	if s.name = topics.Name("", false); c.Workers > 1 {
 		s.name = topics.Name(c.RunID, false)
@@ -137,51 +135,24 @@ func (s *session) connect(ctx context.Context) error {
 		return problem.New(c.Where("bootstrap-server"), "this cluster is a sink: it stores nothing, so there is nothing to read")
 	case strings.HasPrefix(found.ID, embedded.ID):
 		s.result.Cluster.Kind = Embedded
-		s.result.warn("embedded-cluster", "These figures describe this machine, not Kafka: the embedded cluster is a stand-in that "+
+		s.result.warn(warning.EmbeddedCluster, "These figures describe this machine, not Kafka: the embedded cluster is a stand-in that "+
 			"shares its CPU and disk. For figures to rely on, use --bootstrap-server or --cluster kafka.")
 		err = c.CheckEmbedded()
 	case strings.HasPrefix(found.ID, kafka.IDPrefix):
 		s.result.Cluster.Kind = Kafka
-		s.result.warn("local-cluster", "These figures describe this machine: the brokers and kperf share its CPU and disk, "+
+		s.result.warn(warning.LocalCluster, "These figures describe this machine: the brokers and kperf share its CPU and disk, "+
 			"and no network lies between them. To size hardware, measure that hardware with --bootstrap-server.")
 	}
 	if s.own != nil && s.own.inProcess && s.result.Cluster.Kind == Embedded {
-		s.result.warn("in-process-cluster", "The embedded cluster ran in this process, so its CPU counts as the generator's. Set Runner.Executable to keep them apart.")
+		s.result.warn(warning.InProcessCluster, "The embedded cluster ran in this process, so its CPU counts as the generator's. Set Runner.Executable to keep them apart.")
 	}
 	if s.own != nil && s.own.cold {
-		s.result.warn("cluster-cold", "The new brokers were not warmed until their rate stopped rising, and a cold JVM is many times slower. Raise --cluster-warmup.")
+		s.result.warn(warning.ClusterCold, "The new brokers were not warmed until their rate stopped rising, and a cold JVM is many times slower. Raise --cluster-warmup.")
 	}
 	if err == nil {
 		s.admin, err = s.client.New(kgo.RetryTimeout(10 * time.Second))
 	}
 	return err
-}
-
-// guardCluster ends the run if the cluster that kperf started dies, or is about to fill the disk.
-func (s *session) guardCluster(ctx context.Context, stop context.CancelCauseFunc) {
-	for pace.Sleep(ctx, 200*time.Millisecond) {
-		select {
-		case <-s.own.Exited:
-			stop(errors.New("the cluster's process ended during the run"))
-		default:
-			if free, err := host.FreeBytes(s.own.Dir); err == nil && free < diskReserve/2 {
-				stop(fmt.Errorf("the run was stopped because the disk under %s is nearly full; set TMPDIR to a larger one", os.TempDir()))
-			}
-		}
-	}
-}
-
-// checkSpace refuses to write what a cluster on this machine could not keep until it is read.
-func (s *session) checkSpace(bytes float64) error {
-	if s.result.Cluster.Kind == Remote {
-		return nil
-	}
-	need := bytes*float64(s.layout.Topics[0].Replication) + diskReserve
-	if free, err := host.FreeBytes(os.TempDir()); err == nil && need > float64(free) {
-		return fmt.Errorf("this run must keep %s until it is read, and %s has %s free; ask for less, or set TMPDIR to a larger disk",
-			units.Size(need), os.TempDir(), units.Size(float64(free)))
-	}
-	return nil
 }
 
 // cleanUp deletes only what this run named itself. Of several workers, worker 0 deletes the topics.
@@ -197,7 +168,7 @@ func (s *session) cleanUp(ctx context.Context) {
 	}
 	if err := topics.Delete(ctx, s.admin, s.temporaryTopics); err != nil && s.own == nil {
 		s.runner.notify("Topic %s could not be deleted; `kperf cleanup` lists what is left.", s.temporaryTopics[0])
-		s.result.warn("cleanup-failed", "The temporary topic could not be deleted (%v). Run `kperf cleanup` to list what is left.", err)
+		s.result.warn(warning.CleanupFailed, "The temporary topic could not be deleted (%v). Run `kperf cleanup` to list what is left.", err)
 	}
 }
 
@@ -214,13 +185,4 @@ func outlasting(ctx context.Context, grace time.Duration) (context.Context, func
 // share returns this worker's part of a count.
 func (s *session) share(total int64) int64 {
 	return pace.Share(total, int64(s.config.Worker), int64(s.config.Workers))
-}
-
-func (r *Result) warn(code, format string, args ...any) {
-	r.Warnings = append(r.Warnings, Warning{code, fmt.Sprintf(format, args...)})
-}
-
-// fail keeps the first reason.
-func (r *Result) fail(format string, args ...any) {
-	r.Failure = cmp.Or(r.Failure, fmt.Sprintf(format, args...))
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 const (
@@ -28,17 +29,17 @@ func (r *Result) judge() {
 	missed, slow, behind := r.missedRate(), r.slowBroker(), r.consumersBehind()
 	throttled, generator := r.throttled(), r.generatorBound()
 	if missed {
-		r.warn("rate-missed", "The rate was not reached: %s of %s records/s. Latency from schedule then only measures the shortfall. "+
+		r.warn(warning.RateMissed, "The rate was not reached: %s of %s records/s. Latency from schedule then only measures the shortfall. "+
 			"Ask for less, or for --throughput max.", units.Figure(flow.RecordsPerSec), units.Short(flow.TargetPerSec))
 	}
 	if throttled != "" {
-		r.warn("quota-throttled", "A quota is at work: %s. Raise it, or use a client.id or user that has none.", throttled)
+		r.warn(warning.QuotaThrottled, "A quota is at work: %s. Raise it, or use a client.id or user that has none.", throttled)
 	}
 	if slow != "" {
-		r.warn("slow-broker", "One broker is slow: %s. Check its disk, network and share of leaders.", slow)
+		r.warn(warning.SlowBroker, "One broker is slow: %s. Check its disk, network and share of leaders.", slow)
 	}
 	if behind != "" && r.Produce != nil {
-		r.warn("consumers-behind", "The consumers did not keep up: %s. Add consumers and partitions, or lower the rate.", behind)
+		r.warn(warning.ConsumersBehind, "The consumers did not keep up: %s. Add consumers and partitions, or lower the rate.", behind)
 	}
 	switch onTarget := flow.TargetPerSec > 0 && !missed; {
 	case throttled != "" && !onTarget:
@@ -53,7 +54,7 @@ func (r *Result) judge() {
 		r.Verdict = Verdict{BySlowBroker, slow}
 	case generator != "":
 		r.Verdict = Verdict{ByGenerator, generator}
-		r.warn("generator-bound", "The generator was the limit, not the cluster: %s. %s", generator, r.generatorRemedy())
+		r.warn(warning.GeneratorBound, "The generator was the limit, not the cluster: %s. %s", generator, r.generatorRemedy())
 	default:
 		r.Verdict = Verdict{ByCluster, fmt.Sprintf("its busiest broker had requests waiting %s of the time, and kperf used %s of its %s",
 			units.Percent(busiest(flow)), units.Percent(r.Generator.Busy), units.Plural(r.Generator.Cores, "core"))}
@@ -143,7 +144,7 @@ func (r *Result) generatorBound() string {
 		return cpu
 	}
 	// Brokers that are down or refusing are idle too.
-	if share := busiest(r.Flow()); share < busyBroker && r.Failure == "" && !r.Warned("stalled") {
+	if share := busiest(r.Flow()); share < busyBroker && r.Failure == "" && !r.Warned(warning.Stalled) {
 		return fmt.Sprintf("%s, and even the busiest broker had no request to answer %s of the time", cpu, units.Percent(1-share))
 	}
 	return ""
@@ -154,7 +155,7 @@ func (r *Result) generatorRemedy() string {
 	if r.Produce == nil {
 		more = "--consumers"
 	}
-	if r.Flow().Engine == "client" && r.EndToEnd == nil {
+	if r.Flow().Engine == ClientEngine && r.EndToEnd == nil {
 		return "Try --engine batch, more " + more + " or cores, or --workers on more machines."
 	}
 	return "Try more " + more + " or cores, or --workers on more machines."
@@ -163,7 +164,7 @@ func (r *Result) generatorRemedy() string {
 func (r *Result) judgeLength() {
 	flow := r.Flow()
 	if flow.Seconds < shortSeconds {
-		r.warn("short-run", "The run lasted only %s, so start-up and buffers weigh heavily on its figures. Measure for longer.", units.Seconds(flow.Seconds))
+		r.warn(warning.ShortRun, "The run lasted only %s, so start-up and buffers weigh heavily on its figures. Measure for longer.", units.Seconds(flow.Seconds))
 	}
 	var rates []float64
 	for _, p := range r.Series {
@@ -183,7 +184,7 @@ func (r *Result) judgeLength() {
 	from, to, trim := first[third/2], last[third/2], third/4
 	apart := first[third-1-trim] < last[trim] || last[third-1-trim] < first[trim]
 	if apart && math.Abs(to-from) > driftShare*max(from, to) {
-		r.warn("drifting", "The rate was still drifting, from %s to %s records/s. A cache, a JVM or a burst credit had not settled; "+
+		r.warn(warning.Drifting, "The rate was still drifting, from %s to %s records/s. A cache, a JVM or a burst credit had not settled; "+
 			"use a longer --warmup and --duration.", units.Figure(from), units.Figure(to))
 	}
 }
@@ -194,14 +195,26 @@ func (r *Result) judgeOrder() {
 		return
 	}
 	if e.Duplicated+e.Reordered > 0 {
-		r.warn("duplicated-or-reordered", "The log holds %s and %s out of order. Retries do that unless the producer is idempotent: use --acks all.",
+		r.warn(warning.DuplicatedOrReordered, "The log holds %s and %s out of order. Retries do that unless the producer is idempotent: use --acks all.",
 			units.Plural(e.Duplicated, "duplicate"), units.Plural(e.Reordered, "record"))
 	}
 	if e.Negative > 0 {
-		r.warn("negative-latency", "%s arrived before the time stamped on them, and are left out of the latency. Something rewrote their headers.",
+		r.warn(warning.NegativeLatency, "%s arrived before the time stamped on them, and are left out of the latency. Something rewrote their headers.",
 			units.Plural(e.Negative, "record"))
 	}
 }
 
 // judged lists the codes of the warnings that judge adds, which a merge must work out anew.
-var judged = strings.Fields("rate-missed quota-throttled slow-broker consumers-behind generator-bound short-run drifting duplicated-or-reordered negative-latency")
+var judged = []WarningCode{
+	warning.RateMissed, warning.QuotaThrottled, warning.SlowBroker, warning.ConsumersBehind, warning.GeneratorBound,
+	warning.ShortRun, warning.Drifting, warning.DuplicatedOrReordered, warning.NegativeLatency,
+}
+
+func (r *Result) warn(code WarningCode, format string, args ...any) {
+	r.Warnings = append(r.Warnings, Warning{code, fmt.Sprintf(format, args...)})
+}
+
+// fail keeps the first reason.
+func (r *Result) fail(format string, args ...any) {
+	r.Failure = cmp.Or(r.Failure, fmt.Sprintf(format, args...))
+}

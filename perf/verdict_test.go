@@ -52,7 +52,7 @@ func TestTheVerdictFollowsTheEvidence(t *testing.T) {
 		r.judge()
 		var codes []string
 		for _, w := range r.Warnings {
-			codes = append(codes, w.Code)
+			codes = append(codes, string(w.Code))
 		}
 		if r.Verdict.Limiter != c.limiter || !strings.Contains(r.Verdict.Evidence, c.says) || !slices.Equal(codes, c.warnings) {
 			t.Errorf("%s: %+v, %v", name, r.Verdict, codes)

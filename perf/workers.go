@@ -84,9 +84,9 @@ func (s *session) finishTogether(ctx context.Context) error {
 		return err
 	}
 	if merged.Workers.Missing = missing; len(missing) > 0 {
-		merged.Failure = fmt.Sprintf("This result is partial: worker %s never came, died or had other settings. %s",
-			strings.ReplaceAll(strings.Trim(fmt.Sprint(missing), "[]"), " ", ", "), merged.Failure)
-		merged.Failure = strings.TrimSpace(merged.Failure)
+		indexes := strings.ReplaceAll(strings.Trim(fmt.Sprint(missing), "[]"), " ", ", ")
+		partial := "This result is partial: worker " + indexes + " never came, died or had other settings. "
+		merged.Failure = strings.TrimSpace(partial + merged.Failure)
 	}
 	s.result = merged
 	return nil

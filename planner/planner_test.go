@@ -24,7 +24,7 @@ func plan(t testing.TB, pairs string) *planner.Plan {
 }
 
 func warned(p *planner.Plan, code string) bool {
-	return slices.ContainsFunc(p.Warnings, func(w planner.Warning) bool { return w.Code == code })
+	return slices.ContainsFunc(p.Warnings, func(w planner.Warning) bool { return string(w.Code) == code })
 }
 
 func TestPublishedCases(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"github.com/kperf/kperf/internal/chart"
 	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/sweep"
 )
 
@@ -56,7 +57,7 @@ func (v compareView) document() *document.Document {
 	}
 	d.Add(document.Section{Heading: "Settings that differ", Table: differing})
 	for _, obstacle := range v.Obstacles[:min(len(v.Obstacles), 10)] {
-		d.Warnings = append(d.Warnings, document.Warning{Code: "not-comparable", Message: obstacle + "."})
+		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.NotComparable, Message: obstacle + "."})
 	}
 	switch d.Bad = regressions > 0; {
 	case regressions > 0:

@@ -54,9 +54,7 @@ func (v inspectView) document() *document.Document {
 		groups.Add(g.Name, g.State, units.Whole(g.Members), fmt.Sprint(g.Coordinator), partition, units.Whole(g.Lag))
 	}
 	d.Add(document.Section{Table: groups, Lines: v.Notes})
-	for _, w := range v.Warnings {
-		d.Warnings = append(d.Warnings, document.Warning(w))
-	}
+	d.Warnings = v.Warnings
 	d.Answer = []string{units.Figure(records) + " records/s" + when(bytes > 0, ", "+mbps(bytes)+" MB/s as stored,") + " are arriving in " + units.Plural(len(v.Topics), "topic") + "."}
 	return d
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/kperf/kperf/internal/chart"
 	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )
 
@@ -19,7 +18,7 @@ func (v limitView) document() *document.Document {
 	d := &document.Document{
 		Title: "The highest sustained rate" + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")), Command: v.Command,
 		Answer: []string{when(v.Interrupted, "Interrupted. ") + when(v.Failure != "", "Failed: "+v.Failure+". ") + v.Conclusion}, Bad: !v.Confirmed,
-		Warnings: warningsOf(v.Warnings), Settings: settingFacts(v.Settings),
+		Warnings: warningsOf(v.Warnings...), Settings: settingFacts(v.Settings),
 	}
 	t := &document.Table{Columns: slices.Concat([]document.Column{{Title: "step"}},
 		numbers("asked (records/s)", "got (records/s)", "MB/s", "p99 (ms)", "e2e p99 (ms)"), []document.Column{{Title: "outcome"}})}
@@ -31,7 +30,7 @@ func (v limitView) document() *document.Document {
 		if trial.Purpose != sweep.Probe {
 			asked, outcome = units.Figure(trial.TargetPerSec), cmp.Or(when(trial.Answer, "passed: the answer"), when(trial.Passed, "passed"), brief(trial.Reason))
 		}
-		produce, endToEnd := stepLatencies(run)
+		produce, endToEnd := run.ProduceLatency(), run.EndToEndLatency()
 		t.Add(fmt.Sprint(i+1, " ", trial.Purpose), asked, units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), p99Text(produce), p99Text(endToEnd), outcome)
 	}
 	d.Add(document.Section{Table: t})
@@ -44,23 +43,13 @@ func brief(reason string) string {
 	return reason
 }
 
-func stepLatencies(run *perf.Result) (produce, endToEnd *perf.Latency) {
-	if run.Produce != nil {
-		produce = run.Produce.Latency
-	}
-	if run.EndToEnd != nil {
-		endToEnd = run.EndToEnd.Latency
-	}
-	return produce, endToEnd
-}
-
 func (v limitView) charts() []chart.Panel {
 	p50, p99 := chart.Series{Name: "p50"}, chart.Series{Name: "p99"}
 	failed := chart.Series{Name: "p99 of a step that failed", Style: chart.Dots}
 	panel := chart.Panel{Title: "Latency against rate", X: chart.Axis{Label: "rate asked for (records/s)"}, Y: chart.Axis{Label: "latency from schedule (ms)", Log: true}}
 	lowest, highest := 0.0, 0.0
 	for i, run := range v.Steps {
-		produce, endToEnd := stepLatencies(run)
+		produce, endToEnd := run.ProduceLatency(), run.EndToEndLatency()
 		l, trial := cmp.Or(endToEnd, produce), v.Trials[i]
 		if l == nil || trial.Purpose == sweep.Probe {
 			continue

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/chart"
 	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/planner"
 )
 
@@ -51,7 +51,7 @@ func (v planView) document() *document.Document {
 		Lines: []string{"The server rule ignores consumers and storage. The memory rule keeps the whole retention in RAM, so it is an upper bound."}})
 	d.Add(document.Section{Heading: "Settings to apply", Facts: apply})
 	for _, w := range v.Warnings {
-		d.Warnings = append(d.Warnings, document.Warning(w))
+		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.Code(w.Code), Message: w.Message})
 	}
 	d.Answer = []string{v.answer(), "Controllers are not counted."}
 	return d
@@ -141,61 +141,4 @@ func (v planView) answer() string {
 		return fmt.Sprintf("It fits: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps), v.BrokersNeeded, decides)
 	}
 	return fmt.Sprintf("%s and %s partitions, decided by %s. That carries up to %s MB/s.", brokers, units.Whole(v.Partitions), decides, most)
-}
-
-func (v planView) charts() []chart.Panel {
-	used := chart.Panel{
-		Title: "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses", Note: "100% is all that the margins allow.",
-		Y: chart.Axis{Label: "share of the allowance (%)", Reach: 100}, Series: []chart.Series{{Name: "normally", Style: chart.Bars}},
-	}
-	failure := chart.Series{Name: "in failure", Style: chart.Bars}
-	for i, l := range v.Limits {
-		used.X.Names = append(used.X.Names, strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured").Replace(v.resourceName(l.Resource)))
-		share := func(use planner.Use) chart.Point {
-			return chart.Point{X: float64(i), Y: 100 * units.Ratio(use.Amount, use.Allowed*l.Capacity)}
-		}
-		if used.Series[0].Points = append(used.Series[0].Points, share(l.Normal)); l.Failure.Allowed > 0 {
-			failure.Points = append(failure.Points, share(l.Failure))
-		}
-	}
-	if failure.Points != nil {
-		used.Series = append(used.Series, failure)
-	}
-	needed := chart.Panel{Title: "Brokers needed, and what decides", X: chart.Axis{Label: "target (MB/s)"}, Y: chart.Axis{Label: "brokers", Integers: true}}
-	for _, p := range v.Curve {
-		i := slices.IndexFunc(needed.Series, func(s chart.Series) bool { return s.Name == v.resourceName(p.Binding) })
-		if i < 0 {
-			i, needed.Series = len(needed.Series), append(needed.Series, chart.Series{Name: v.resourceName(p.Binding), Style: chart.Dots})
-		}
-		needed.Series[i].Points = append(needed.Series[i].Points, chart.Point{X: p.TargetMBps, Y: float64(p.Brokers)})
-	}
-	n := float64(v.BrokersNeeded)
-	needed.Series = append(needed.Series, chart.Series{Name: "this plan", Style: chart.Reference, Points: []chart.Point{{X: v.TargetMBps}, {X: v.TargetMBps, Y: n}, {Y: n}}})
-	return []chart.Panel{used, needed}
-}
-
-func (v planView) sheet() *sheet {
-	s := new(sheet)
-	s.newRow()
-	s.number("target_mbps", v.TargetMBps)
-	s.count("brokers", int64(v.Brokers))
-	s.text("binding", string(v.Binding))
-	s.text("fits", fmt.Sprint(v.Fits))
-	s.number("max_mbps", v.MaxMBps)
-	s.count("partitions", int64(v.Partitions))
-	for _, l := range v.Limits {
-		s.count(strings.ReplaceAll(string(l.Resource), "-", "_")+"_brokers", int64(l.Brokers))
-	}
-	s.number("stored_bytes", v.StoredBytes)
-	s.number("disk_bytes_per_broker", v.DiskBytesPerBroker)
-	s.number("memory_bytes_per_broker", v.MemoryBytesPerBroker)
-	s.number("network_in_mbps", v.NetworkInMBps)
-	s.number("network_out_mbps", v.NetworkOutMBps)
-	s.number("cross_zone_mbps", v.CrossZoneMBps)
-	s.put("cost_per_month", when(v.MonthlyCost.Total > 0, units.Plain(v.MonthlyCost.Total)))
-	s.count("rule_partitions", int64(v.RulesOfThumb.Partitions))
-	s.count("rule_servers", int64(v.RulesOfThumb.Servers))
-	s.number("rule_disk_bytes", v.RulesOfThumb.DiskBytes)
-	s.number("rule_memory_bytes", v.RulesOfThumb.MemoryBytes)
-	return s
 }

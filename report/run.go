@@ -1,13 +1,13 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -16,7 +16,7 @@ type runView struct{ *perf.Result }
 func (v runView) document() *document.Document {
 	d := &document.Document{
 		Title: v.title(), Context: v.context(), Command: v.Command, Bad: v.Failure != "" || !v.Met(),
-		Settings: settingFacts(v.Settings), Warnings: warningsOf(v.Warnings),
+		Settings: settingFacts(v.Settings), Warnings: warningsOf(v.Warnings...),
 	}
 	d.Add(document.Section{Facts: v.facts(), Table: v.latencyTable()})
 	if v.Produce != nil {
@@ -41,7 +41,7 @@ func (v runView) document() *document.Document {
 		d.Answer = append(d.Answer, fmt.Sprintf("%s MB/s, limited by %s: %s.", mbps(flow.BytesPerSec), limiterName(v.Verdict.Limiter), v.Verdict.Evidence))
 	}
 	for _, e := range v.Expectations {
-		d.Answer = append(d.Answer, fmt.Sprintf("%s %s: %s", map[bool]string{true: "✓ met", false: "✗ missed"}[e.Met], e.Expression, e.Observed))
+		d.Answer = append(d.Answer, fmt.Sprintf("%s %s: %s", either(e.Met, "✓ met", "✗ missed"), e.Expression, e.Observed))
 	}
 	return d
 }
@@ -101,7 +101,7 @@ func (v runView) context() string {
 	if v.Workers != nil {
 		parts = append(parts, units.Plural(v.Workers.Merged, "worker"))
 	}
-	return strings.Join(append(parts, v.Flow().Engine+" engine"), ", ")
+	return strings.Join(append(parts, string(v.Flow().Engine)+" engine"), ", ")
 }
 
 func (v runView) facts() (facts []document.Fact) {
@@ -131,7 +131,7 @@ func (v runView) facts() (facts []document.Fact) {
 		add("Join", "%s, not counted in the rate", units.Seconds(c.JoinSeconds))
 	}
 	if f := v.Flow(); f.Records > 0 {
-		add("Batches", "%s each on average, holding %s", units.Size(f.BatchBytes), cmp.Or(when(f.BatchRecords == 1, "1 record"), units.Short(f.BatchRecords)+" records"))
+		add("Batches", "%s each on average, holding %s", units.Size(f.BatchBytes), either(f.BatchRecords == 1, "1 record", units.Short(f.BatchRecords)+" records"))
 		if hottest := hottestShare(f); hottest > 2 && len(f.Partitions) > 1 && v.Settings["key-distribution"] != "none" && v.Produce != nil {
 			add("Partitions", "the hottest took %s× the mean", units.Grouped(hottest, 1))
 		}
@@ -159,7 +159,7 @@ func hottestShare(f perf.Flow) float64 {
 func (v runView) outcome() string {
 	p, word := v.Produce, "acknowledged"
 	if v.Settings["acks"] == "0" {
-		if word = "stored"; slices.ContainsFunc(v.Warnings, func(w perf.Warning) bool { return w.Code == "unacknowledged" }) {
+		if word = "stored"; v.Warned(warning.Unacknowledged) {
 			word = "written, not acknowledged,"
 		}
 	}
@@ -183,81 +183,10 @@ func (v runView) latencies() (all []namedLatency) {
 		if p.TargetPerSec > 0 { // an unthrottled record is due when it is sent
 			all = append(all, namedLatency{"from schedule", p.Latency})
 		}
-		all = append(all, namedLatency{map[bool]string{false: "from send", true: "to the socket"}[v.Settings["acks"] == "0"], p.SendLatency})
+		all = append(all, namedLatency{either(v.Settings["acks"] == "0", "to the socket", "from send"), p.SendLatency})
 	}
 	if v.EndToEnd != nil {
 		all = append(all, namedLatency{"end to end", v.EndToEnd.Latency})
 	}
 	return slices.DeleteFunc(all, func(l namedLatency) bool { return l.Latency == nil })
-}
-
-func (v runView) latencyTable() *document.Table {
-	t := table("Latency (ms)", "mean", "p50", "p95", "p99", "p99.9", "max")
-	for _, l := range v.latencies() {
-		t.Add(l.name, units.Figure(l.Mean), units.Figure(l.P50), units.Figure(l.P95), units.Figure(l.P99), units.Figure(l.P999), units.Figure(l.Max))
-	}
-	return t
-}
-
-func (v runView) memberTable() *document.Table {
-	t := table("Group", "member", "records")
-	t.Columns = append(t.Columns, document.Column{Title: "partitions"})
-	for _, m := range v.Consume.Members {
-		t.Add(m.Group, units.Whole(m.Number), units.Whole(m.Records), owned(m))
-	}
-	return t
-}
-
-// owned lists a member's partitions as ranges, or counts them if that would be long.
-func owned(m perf.Member) string {
-	var ranges []string
-	for i := 0; i < len(m.Partitions); i++ {
-		first := m.Partitions[i]
-		for i+1 < len(m.Partitions) && m.Partitions[i+1] == m.Partitions[i]+1 {
-			i++
-		}
-		if ranges = append(ranges, fmt.Sprint(first)); m.Partitions[i] > first {
-			ranges[len(ranges)-1] += fmt.Sprint("-", m.Partitions[i])
-		}
-	}
-	switch text := strings.Join(ranges, ","); {
-	case text == "":
-		return "idle"
-	case len(text) <= 26 && m.Topics == nil:
-		return text
-	}
-	return units.Plural(len(m.Partitions), "partition")
-}
-
-func rebalanceTable(steps []perf.RebalanceStep) *document.Table {
-	t := table("Step", "settled (s)", "paused (s)", "moved")
-	t.Columns = append(t.Columns, document.Column{Title: "member: partitions"})
-	for _, step := range steps {
-		var owners []string
-		for _, m := range step.Members {
-			owners = append(owners, fmt.Sprintf("%d: %s", m.Number, owned(m)))
-		}
-		t.Add(step.Change, units.Grouped(step.SettleSeconds, 2), units.Grouped(step.PauseSeconds, 2), units.Whole(step.Moved), strings.Join(owners, "  "))
-	}
-	return t
-}
-
-func (v runView) brokerTable() *document.Table {
-	t, f := table("broker", "share", "requests", "mean (ms)", "max (ms)", "busy"), v.Flow()
-	for _, b := range f.Brokers {
-		t.Add(fmt.Sprint(b.ID), units.Percent(units.Ratio(b.Records, f.Records)), units.Whole(b.Requests),
-			units.Figure(b.MeanRequestMs), units.Figure(b.MaxRequestMs), units.Percent(b.Busy))
-	}
-	return t
-}
-
-// partitionTable shows the busiest few. The JSON has them all.
-func (v runView) partitionTable() *document.Table {
-	const most = 24
-	t, f := table("topic", "partition", "records", "share"), v.Flow()
-	busiest := slices.SortedStableFunc(slices.Values(f.Partitions), func(a, b perf.PartitionShare) int { return int(b.Records - a.Records) })
-	for _, p := range busiest[:min(most, len(busiest))] {
-		t.Add(p.Topic, fmt.Sprint(p.Partition), units.Whole(p.Records), units.Percent(units.Ratio(p.Records, f.Records)))
-	}
-	return t
 }

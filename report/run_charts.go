@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
 	"github.com/kperf/kperf/internal/chart"
 	"github.com/kperf/kperf/internal/latency"
@@ -86,7 +85,7 @@ func spectrum(title string, latencies []namedLatency) chart.Panel {
 		Ticks: []chart.Tick{{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 100, Label: "99"}, {At: 1e3, Label: "99.9"}, {At: 1e4, Label: "99.99"}},
 	}}
 	for _, l := range latencies {
-		histogram, err := latency.Decode(l.Histogram, 0, time.Duration(l.Max*1e6))
+		histogram, err := latency.Decode(l.Histogram, l.Mean, l.Max)
 		if err != nil {
 			panel.Note = "A histogram is damaged, and is left out."
 			continue

@@ -18,7 +18,7 @@ func (v runView) sheet() *sheet {
 // run adds the columns of a run to the last row.
 func (s *sheet) run(r *perf.Result) {
 	s.text("mode", string(r.Mode))
-	s.text("engine", r.Flow().Engine)
+	s.text("engine", string(r.Flow().Engine))
 	flow := func(prefix string, f perf.Flow) {
 		s.count(prefix+"records", f.Records)
 		s.number(prefix+"seconds", f.Seconds)

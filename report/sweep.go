@@ -9,6 +9,7 @@ import (
 
 	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )
@@ -35,11 +36,10 @@ func (v sweepView) document() *document.Document {
 		e.addRebalances(d)
 		d.Answer = append(d.Answer, prefix+e.answer())
 		for _, w := range e.Warnings {
-			// Warnings of one code differ only in their figures, except those that each name a setting.
-			key := w.Code + when(strings.HasPrefix(w.Code, "property-") || strings.HasPrefix(w.Code, "setting-"), w.Message)
+			key := warning.Subject(w.Code, w.Message)
 			if some := strings.HasPrefix(w.Message, "In "); some || !seen[key] {
 				w.Message, seen[key] = when(some, prefix)+w.Message, seen[key] || !some
-				d.Warnings = append(d.Warnings, document.Warning(w))
+				d.Warnings = append(d.Warnings, warningsOf(w)...)
 			}
 		}
 	}
@@ -104,7 +104,7 @@ func (e experimentView) context() string {
 	if varies("brokers") {
 		where, _, _ = strings.Cut(where, ",")
 	}
-	return text + ", " + where + when(!varies("engine"), ", "+run.Flow().Engine+" engine")
+	return text + ", " + where + when(!varies("engine"), ", "+string(run.Flow().Engine)+" engine")
 }
 
 // anyRun returns a run that reached its cluster, or else an empty one.

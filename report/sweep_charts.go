@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/chart"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
@@ -106,17 +107,17 @@ func (e experimentView) against(x sweep.Axis, others []sweep.Axis, anchor *sweep
 	}
 	var held []string
 	for _, axis := range others {
-		held = append(held, shortName(axis.Name)+" "+fixed[axis.Name])
+		held = append(held, settings.ShortName(axis.Name)+" "+fixed[axis.Name])
 	}
 	axis, style, places := layOutAxis(x)
-	latencyName := map[bool]string{false: "p99", true: "end-to-end p99"}[anchor.Summary.EndToEnd != nil]
+	latencyName := either(anchor.Summary.EndToEnd != nil, "end-to-end p99", "p99")
 	panels := []chart.Panel{
-		{Title: "throughput by " + shortName(x.Name), X: axis, Y: chart.Axis{Label: "throughput (MB/s)"}},
-		{Title: latencyName + " by " + shortName(x.Name), X: axis, Y: chart.Axis{Label: latencyName + " (ms)"}},
+		{Title: "throughput by " + settings.ShortName(x.Name), X: axis, Y: chart.Axis{Label: "throughput (MB/s)"}},
+		{Title: latencyName + " by " + settings.ShortName(x.Name), X: axis, Y: chart.Axis{Label: latencyName + " (ms)"}},
 	}
 	for i := range panels {
 		for _, value := range lines.Values {
-			panels[i].Series = append(panels[i].Series, chart.Series{Name: when(lines.Name != "", shortName(lines.Name)+" "+value), Style: style})
+			panels[i].Series = append(panels[i].Series, chart.Series{Name: when(lines.Name != "", settings.ShortName(lines.Name)+" "+value), Style: style})
 		}
 	}
 	absent := 0
@@ -141,7 +142,7 @@ func (e experimentView) against(x sweep.Axis, others []sweep.Axis, anchor *sweep
 			add(1, chart.Point{X: at, Y: p99, Low: s.P99.Low, High: s.P99.High})
 		}
 	}
-	spread := map[bool]string{false: "Whiskers: the range of the runs.", true: "Whiskers: 95% interval of the median."}[anchor.Summary.BytesPerSec.Interval]
+	spread := either(anchor.Summary.BytesPerSec.Interval, "Whiskers: 95% interval of the median.", "Whiskers: the range of the runs.")
 	note := when(held != nil, "At "+strings.Join(held, ", ")+". ") + when(absent > 0, units.Plural(absent, "cell")+" failed or did not run. ") + when(anchor.Summary.Runs > 1, spread)
 	panels[0].Note, panels[1].Note = note, note
 	return panels
@@ -150,10 +151,10 @@ func (e experimentView) against(x sweep.Axis, others []sweep.Axis, anchor *sweep
 // layOutAxis gives numbers a line, on a log scale if they double or so, and anything else bars.
 func layOutAxis(x sweep.Axis) (chart.Axis, chart.Style, map[string]float64) {
 	s := scaleOf(x)
-	axis := chart.Axis{Label: shortName(x.Name) + when(s.unit != "", " ("+s.unit+")")}
+	axis := chart.Axis{Label: settings.ShortName(x.Name) + when(s.unit != "", " ("+s.unit+")")}
 	values := slices.Sorted(maps.Values(s.numbers))
 	if len(values) < 3 || values[0] < 0 || values[0] == 0 && values[len(values)-1] > 20*values[1] {
-		axis.Label, axis.Names = shortName(x.Name), x.Values
+		axis.Label, axis.Names = settings.ShortName(x.Name), x.Values
 		places := map[string]float64{}
 		for i, value := range x.Values {
 			places[value] = float64(i)

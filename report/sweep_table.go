@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
@@ -15,7 +16,7 @@ import (
 
 func (e experimentView) axisColumns() (columns []document.Column) {
 	for _, axis := range e.Vary {
-		columns = append(columns, document.Column{Title: shortName(axis.Name), Number: scaleOf(axis).numbers != nil})
+		columns = append(columns, document.Column{Title: settings.ShortName(axis.Name), Number: scaleOf(axis).numbers != nil})
 	}
 	return columns
 }
@@ -110,7 +111,7 @@ func (e experimentView) notes() (lines []string) {
 		lines = append([]string{strings.TrimSpace(key)}, lines...)
 	}
 	for _, effect := range e.Effects {
-		lines = append(lines, shortName(effect.Axis)+" "+effect.Message)
+		lines = append(lines, settings.ShortName(effect.Axis)+" "+effect.Message)
 	}
 	return lines
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +9,7 @@ import (
 
 	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -26,9 +26,9 @@ func limiterName(l perf.Limiter) string {
 
 func mbps(bytesPerSec float64) string { return units.Figure(bytesPerSec / units.MB) }
 
-func warningsOf(warnings []perf.Warning) (out []document.Warning) {
+func warningsOf(warnings ...perf.Warning) (out []warning.Warning) {
 	for _, w := range warnings {
-		out = append(out, document.Warning(w))
+		out = append(out, warning.Warning{Code: warning.Code(w.Code), Message: w.Message})
 	}
 	return out
 }
@@ -66,12 +66,14 @@ func table(first string, rest ...string) *document.Table {
 	return &document.Table{Columns: append([]document.Column{{Title: first}}, numbers(rest...)...)}
 }
 
-func when(condition bool, text string) string {
+func either(condition bool, ifTrue, ifFalse string) string {
 	if condition {
-		return text
+		return ifTrue
 	}
-	return ""
+	return ifFalse
 }
+
+func when(condition bool, text string) string { return either(condition, text, "") }
 
 func p99Text(l *perf.Latency) string {
 	if l == nil {
@@ -81,8 +83,5 @@ func p99Text(l *perf.Latency) string {
 }
 
 func signedPercent(share float64) string {
-	return cmp.Or(when(math.Abs(share) < 0.005, "0%"), fmt.Sprintf("%+.0f%%", 100*share))
+	return either(math.Abs(share) < 0.005, "0%", fmt.Sprintf("%+.0f%%", 100*share))
 }
-
-// shortName drops the family from a name such as topic-config.retention.ms.
-func shortName(axis string) string { return axis[strings.Index(axis, ".")+1:] }

@@ -4,18 +4,27 @@ package scenarios
 import (
 	"embed"
 	"strings"
+
+	"github.com/kperf/kperf/internal/problem"
 )
 
-// Files holds each scenario as NAME.yaml.
-//
 //go:embed *.yaml
-var Files embed.FS
+var files embed.FS
 
 // Names lists the scenarios.
 func Names() (names []string) {
-	entries, _ := Files.ReadDir(".") // the root of an embedded folder is always there
+	entries, _ := files.ReadDir(".") // the root of an embedded folder is always there
 	for _, entry := range entries {
 		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
 	}
 	return names
+}
+
+// Read returns a scenario's YAML, for sweep.Parse.
+func Read(name string) ([]byte, error) {
+	data, err := files.ReadFile(name + ".yaml")
+	if err != nil {
+		return nil, problem.New("", "no bundled scenario is named %q%s", name, problem.Suggest(name, Names()))
+	}
+	return data, nil
 }

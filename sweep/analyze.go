@@ -2,8 +2,8 @@ package sweep
 
 import (
 	"fmt"
-	"strings"
 
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -37,7 +37,7 @@ func summarize(runs []*perf.Result) *Summary {
 	s := &Summary{
 		Runs: len(runs), RecordsPerSec: spread(recordsPerSec), BytesPerSec: spread(bytesPerSec), WireShare: spread(wireShare),
 		P99: spread(headlineP99), BatchBytes: spread(batchBytes).Median,
-		Latency: distribution(produceLatency).pooled(runs), EndToEnd: distribution(endToEndLatency).pooled(runs),
+		Latency: produceLatency.pooled(runs), EndToEnd: endToEndLatency.pooled(runs),
 	}
 	limiters := map[perf.Limiter]int{}
 	for _, run := range runs {
@@ -78,7 +78,7 @@ func rank(cells []*Cell, goal Goal) {
 	}
 }
 
-// gatherWarnings keeps the first warning of each code, and says how many runs had one if not all did.
+// gatherWarnings keeps the first warning on each subject, and says how many runs had one if not all did.
 func (e *ExperimentResult) gatherWarnings() {
 	var first []perf.Warning
 	counts, runs, embedded := map[string]int{}, 0, false
@@ -86,30 +86,22 @@ func (e *ExperimentResult) gatherWarnings() {
 		for _, run := range e.Cells[i].Runs {
 			runs, embedded = runs+1, embedded || run.Cluster.Kind == perf.Embedded
 			for _, w := range run.Warnings {
-				// Each property gets its own warning, and they are the same in every run.
-				if key := warningKey(w); counts[key] == 0 {
+				subject := warning.Subject(w.Code, w.Message)
+				if counts[subject]++; counts[subject] == 1 {
 					first = append(first, w)
 				}
-				counts[warningKey(w)]++
 			}
 		}
 	}
 	e.Warnings = nil
 	if embedded && e.varies("brokers") {
-		e.Warnings = append(e.Warnings, perf.Warning{Code: "embedded-brokers",
+		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.EmbeddedBrokers,
 			Message: "The embedded cluster's brokers share one process, so more of them add no capacity. Vary brokers with --cluster kafka, or on real machines."})
 	}
 	for _, w := range first {
-		if count := counts[warningKey(w)]; count < runs {
+		if count := counts[warning.Subject(w.Code, w.Message)]; count < runs {
 			w.Message = fmt.Sprintf("In %d of %d runs, for example: %s", count, runs, w.Message)
 		}
 		e.Warnings = append(e.Warnings, w)
 	}
-}
-
-func warningKey(w perf.Warning) string {
-	if strings.HasPrefix(w.Code, "property-") || strings.HasPrefix(w.Code, "setting-") {
-		return w.Message
-	}
-	return w.Code
 }

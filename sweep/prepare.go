@@ -55,28 +55,6 @@ type preparer struct {
 	loaded     map[string]bool // sets of files that were checked
 }
 
-func (e *Experiment) lastAxis() string {
-	if len(e.Vary) == 0 {
-		return "vary"
-	}
-	return e.Vary[len(e.Vary)-1].Name
-}
-
-// where returns the line that a value came from, or else its flag.
-func (e *Experiment) where(name, text string) string {
-	if place, ok := e.places[setting{name, text}]; ok {
-		return place
-	}
-	if e.varies(name) {
-		return "--vary " + name
-	}
-	return settings.Flag(name)
-}
-
-func (e *Experiment) varies(name string) bool {
-	return slices.ContainsFunc(e.Vary, func(axis Axis) bool { return axis.Name == name })
-}
-
 func (p *preparer) prepare(e Experiment) ExperimentResult {
 	before := len(p.problems)
 	e.Mode, e.Runs = cmp.Or(e.Mode, perf.ModeProduce), cmp.Or(e.Runs, defaultRuns)

@@ -70,7 +70,7 @@ type ExperimentResult struct {
 func (e *ExperimentResult) Label(cell *Cell) string {
 	parts := make([]string, len(e.Vary))
 	for i, axis := range e.Vary {
-		parts[i] = axis.Name[strings.Index(axis.Name, ".")+1:] + " " + cell.Settings[axis.Name]
+		parts[i] = settings.ShortName(axis.Name) + " " + cell.Settings[axis.Name]
 	}
 	return strings.Join(parts, ", ")
 }

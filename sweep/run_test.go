@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io/fs"
 	"log"
 	"maps"
 	"testing"
@@ -56,7 +55,7 @@ func TestAFailedRunIsRecordedAndAnInterruptedSweepResumes(t *testing.T) {
 // The scenarios that need real Kafka run with the tests that have it.
 func TestBundledScenariosRunShortened(t *testing.T) {
 	for _, name := range scenarios.Names() {
-		data, _ := fs.ReadFile(scenarios.Files, name+".yaml")
+		data, _ := scenarios.Read(name)
 		scenario := parse(t, string(data))
 		if scenario.Experiments[0].Settings["cluster"] == "kafka" {
 			continue

@@ -10,6 +10,7 @@ import (
 
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -157,9 +158,9 @@ func failureOf(run *perf.Result) string {
 		return run.Failure
 	case throttled(run):
 		return "a quota throttled it"
-	case run.Warned("rate-missed"):
+	case run.Warned(warning.RateMissed):
 		return "the rate was not reached"
-	case run.Warned("consumers-behind"):
+	case run.Warned(warning.ConsumersBehind):
 		return "the consumers fell behind"
 	}
 	for _, e := range run.Expectations {
@@ -191,7 +192,7 @@ func (s *search) conclude() {
 			answer = i
 		}
 	}
-	warn := func(code, format string, args ...any) {
+	warn := func(code perf.WarningCode, format string, args ...any) {
 		l.Warnings = append(l.Warnings, perf.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
 	}
 	if l.Limiter = s.blamed; answer < 0 {
@@ -210,15 +211,15 @@ func (s *search) conclude() {
 		l.Limiter, l.Conclusion = perf.ByThrottle, "The cluster sustains at least "+rate+": no rate that was tried failed."
 	case l.Limiter == perf.ByGenerator:
 		l.Conclusion = "The cluster sustains at least " + rate + ". That is the generator's limit, not the cluster's."
-		warn("generator-bound", "kperf itself could not go faster. Try --engine batch, more --producers, or a machine with more cores.")
+		warn(warning.GeneratorBound, "kperf itself could not go faster. Try --engine batch, more --producers, or a machine with more cores.")
 	default:
 		l.Conclusion = fmt.Sprintf("The limit is %s, set by the %s.", rate, l.Limiter)
 	}
 	if !l.Confirmed {
 		l.Conclusion += " It is not confirmed."
-		warn("unconfirmed", "No longer run confirmed this rate before the search ended, so it may have ridden a burst. Raise --max-time.")
+		warn(warning.Unconfirmed, "No longer run confirmed this rate before the search ended, so it may have ridden a burst. Raise --max-time.")
 	}
 	if !math.IsInf(s.failed, 1) && s.failed > target*precision*1.01 {
-		warn("coarse-limit", "The limit lies between this rate and %s records/s, which failed. Raise --max-time or --duration to narrow that.", units.Figure(s.failed))
+		warn(warning.CoarseLimit, "The limit lies between this rate and %s records/s, which failed. Raise --max-time or --duration to narrow that.", units.Figure(s.failed))
 	}
 }

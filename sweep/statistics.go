@@ -31,19 +31,7 @@ func wireShare(r *perf.Result) (float64, bool) {
 // distribution picks a latency from a run, or nil.
 type distribution func(*perf.Result) *perf.Latency
 
-func produceLatency(r *perf.Result) *perf.Latency {
-	if r.Produce == nil {
-		return nil
-	}
-	return r.Produce.Latency
-}
-
-func endToEndLatency(r *perf.Result) *perf.Latency {
-	if r.EndToEnd == nil {
-		return nil
-	}
-	return r.EndToEnd.Latency
-}
+var produceLatency, endToEndLatency distribution = (*perf.Result).ProduceLatency, (*perf.Result).EndToEndLatency
 
 func (d distribution) p99(r *perf.Result) (float64, bool) {
 	if l := d(r); l != nil {
@@ -65,9 +53,9 @@ func (d distribution) pooled(runs []*perf.Result) *perf.Latency {
 // headlineP99 is end to end where that was measured.
 func headlineP99(r *perf.Result) (float64, bool) {
 	if r.EndToEnd != nil {
-		return distribution(endToEndLatency).p99(r)
+		return endToEndLatency.p99(r)
 	}
-	return distribution(produceLatency).p99(r)
+	return produceLatency.p99(r)
 }
 
 func (g Goal) figure() figure {

@@ -41,7 +41,11 @@ func (p *Printer) Begin() error {
 			fmt.Fprintf(p.Out, "Warmup first %d records. Steady state results will print after the complete test summary.\n", c.WarmupRecords)
 		}
 	case c.Mode == settings.Consume && !p.HideHeader:
-		fmt.Fprintln(p.Out, map[bool]string{false: "start.time, end.time", true: "time, threadId"}[p.Detailed]+
+		first := "start.time, end.time"
+		if p.Detailed {
+			first = "time, threadId"
+		}
+		fmt.Fprintln(p.Out, first+
 			", data.consumed.in.MB, MB.sec, data.consumed.in.nMsg, nMsg.sec, rebalance.time.ms, fetch.time.ms, fetch.MB.sec, fetch.nMsg.sec")
 	}
 	return nil

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
 	"github.com/kperf/kperf/sweep"
@@ -104,15 +105,15 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 			e.set(name, value)
 		}
 		if s.origin != "" {
-			e.warn("best-cell", "%s comes from the best cell, %s. It holds only for clients set up like that.", name, s.origin)
+			e.warn(warning.BestCell, "%s comes from the best cell, %s. It holds only for clients set up like that.", name, s.origin)
 		}
 		if s.limiter == perf.ByThrottle || s.limiter == perf.ByQuota || name == "broker-mbps" && s.limiter != perf.ByCluster {
-			e.warn("lower-bound", "%s is only a lower bound: the %s limited its run. The plan may be larger than it needs to be.", name, s.limiter)
+			e.warn(warning.LowerBound, "%s is only a lower bound: the %s limited its run. The plan may be larger than it needs to be.", name, s.limiter)
 		}
 		return true
 	}
 	producer, mbps := e.best(func(s sample) float64 {
-		return when(s.Produce != nil && s.onePartition() && s.Produce.Engine == "client", s.mbps)
+		return when(s.Produce != nil && s.onePartition() && s.Produce.Engine == perf.ClientEngine, s.mbps)
 	})
 	use("producer-mbps", producer, mbps)
 	consumer, mbps := e.best(func(s sample) float64 {
@@ -122,7 +123,7 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 		return units.Ratio(s.mbps, s.partitionsRead())
 	})
 	if use("consumer-mbps", consumer, mbps) && consumer.Settings["processing-time"] == "" && given["processing-time"] == "" {
-		e.warn("upper-bound", "consumer-mbps is only an upper bound: the consumer that was measured did no work. Give --processing-time.")
+		e.warn(warning.UpperBound, "consumer-mbps is only an upper bound: the consumer that was measured did no work. Give --processing-time.")
 	}
 	e.useCluster(use)
 	if e.stored == 0 && len(e.samples) == 0 {
@@ -156,7 +157,7 @@ func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
 		return float64(s.count("replication-factor")) + when(s.Settings["acks"] == "all", 0.5)
 	}
 	usable := func(s sample) bool {
-		return s.Produce != nil && (spread(s) || !anySpread && s.Produce.Engine != "client")
+		return s.Produce != nil && (spread(s) || !anySpread && s.Produce.Engine != perf.ClientEngine)
 	}
 	_, safest := e.best(func(s sample) float64 { return when(usable(s), safety(s)) })
 	s, mbps := e.best(func(s sample) float64 {
@@ -171,7 +172,7 @@ func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
 		m.BrokerGroups = max(1, s.count("consumer-groups"))
 	}
 	if acks := s.Settings["acks"]; acks != "all" && m.BrokerReplication > 1 {
-		e.warn("weak-acks", "broker-mbps was measured at acks=%s, where followers may fall behind unseen. Measure with --acks all.", acks)
+		e.warn(warning.WeakAcks, "broker-mbps was measured at acks=%s, where followers may fall behind unseen. Measure with --acks all.", acks)
 	}
 }
 
@@ -188,8 +189,8 @@ func (e *Evidence) useRecords(s sample, given planner.Inputs) {
 	}
 	e.measured.Inputs = withInput(e.measured.Inputs, "record-size", strconv.FormatInt(max(1, s.Produce.Bytes/s.Produce.Records), 10))
 	if ratio := s.Produce.CompressionRatio; ratio > 1.01 && given["compression-ratio"] == "" {
-		if e.set("compression-ratio", min(ratio, 1000)); s.Settings["payload-file"] == "" || s.Warned("payload-repeats") {
-			e.warn("made-up-payload", "The compression ratio, %s, is that of made-up or repeated records, and it divides the storage. "+
+		if e.set("compression-ratio", min(ratio, 1000)); s.Settings["payload-file"] == "" || s.Warned(warning.PayloadRepeats) {
+			e.warn(warning.MadeUpPayload, "The compression ratio, %s, is that of made-up or repeated records, and it divides the storage. "+
 				"Measure with a large --payload-file of your own, or give --compression-ratio.", units.Short(ratio))
 		}
 	}
@@ -197,10 +198,10 @@ func (e *Evidence) useRecords(s sample, given planner.Inputs) {
 
 func (e *Evidence) warnOfSetting(used []sample) {
 	if slices.ContainsFunc(used, func(s sample) bool { return s.Cluster.Kind != perf.Remote }) {
-		e.warn("local-cluster", "The measurements come from a cluster that kperf started. They describe that one machine, not your brokers: do not buy hardware on them.")
+		e.warn(warning.LocalCluster, "The measurements come from a cluster that kperf started. They describe that one machine, not your brokers: do not buy hardware on them.")
 	}
 	if i := slices.IndexFunc(used, func(s sample) bool { return s.Flow().Seconds < 0.99*burstSeconds }); i >= 0 {
-		e.warn("burst-credits", "A run of %s may have ridden the burst credits of cloud disks and networks, or the page cache. Measure for 30 minutes or more.",
+		e.warn(warning.BurstCredits, "A run of %s may have ridden the burst credits of cloud disks and networks, or the page cache. Measure for 30 minutes or more.",
 			units.Seconds(used[i].Flow().Seconds))
 	}
 }
@@ -217,6 +218,6 @@ func withInput(inputs planner.Inputs, name, text string) planner.Inputs {
 	return inputs
 }
 
-func (e *Evidence) warn(code, format string, args ...any) {
+func (e *Evidence) warn(code planner.WarningCode, format string, args ...any) {
 	e.measured.Warnings = append(e.measured.Warnings, planner.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
 }

@@ -31,7 +31,7 @@ func measure(t *testing.T, runs ...*perf.Result) (m planner.Measurement, codes [
 	m, err := evidence.Measurement(nil)
 	kafkatest.Must(t, err)
 	for _, w := range m.Warnings {
-		codes = append(codes, w.Code)
+		codes = append(codes, string(w.Code))
 	}
 	return m, codes
 }

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -93,21 +92,4 @@ func explainFlagError(command *cobra.Command, err error) error {
 		hint = "; see `" + command.CommandPath() + " --help`"
 	}
 	return problem.New(name, "%s has no such flag%s", command.Name(), hint)
-}
-
-// release is set by the linker in an archive's binary.
-var release string
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); release == "" && ok {
-		return strings.Trim(info.Main.Version, "()")
-	}
-	return release
-}
-
-func (a *app) version() *cobra.Command {
-	return &cobra.Command{
-		Use: "version", Short: "Print kperf's version", Example: "kperf version", Args: between(0, 0),
-		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.Out, "kperf", version()) },
-	}
 }

@@ -2,13 +2,11 @@ package cli
 
 import (
 	"fmt"
-	"io/fs"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/document"
-	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/scenarios"
 )
 
@@ -18,15 +16,14 @@ func (a *app) scenarios() *cobra.Command {
 		Example: "kperf scenarios\nkperf scenarios compression > mine.yaml",
 		RunE: func(_ *cobra.Command, arguments []string) error {
 			if len(arguments) == 1 {
-				data, err := fs.ReadFile(scenarios.Files, arguments[0]+".yaml")
-				if err != nil {
-					return problem.New("", "no bundled scenario is named %q%s", arguments[0], problem.Suggest(arguments[0], scenarios.Names()))
+				data, err := scenarios.Read(arguments[0])
+				if err == nil {
+					_, err = a.Out.Write(data)
 				}
-				_, err = a.Out.Write(data)
 				return err
 			}
 			for _, name := range scenarios.Names() {
-				data, _ := fs.ReadFile(scenarios.Files, name+".yaml") // it was just listed
+				data, _ := scenarios.Read(name) // it was just listed
 				summary, _, _ := strings.Cut(strings.TrimPrefix(string(data), "# "), "\n")
 				fmt.Fprint(a.Out, document.Wrap(strings.TrimSpace(summary), fmt.Sprintf("%-21s", name), strings.Repeat(" ", 21)))
 			}

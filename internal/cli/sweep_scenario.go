@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -44,7 +43,7 @@ func loadScenario(command *cobra.Command, arguments []string, earlier *sweep.Res
 // scenarioFile reads a file, or else the bundled scenario of that name.
 func scenarioFile(name string) ([]byte, error) {
 	if info, err := os.Stat(name); err != nil || info.IsDir() {
-		if data, err := fs.ReadFile(scenarios.Files, name+".yaml"); err == nil {
+		if data, err := scenarios.Read(name); err == nil {
 			return data, nil
 		}
 	}

@@ -5,6 +5,8 @@ package document
 import (
 	"strings"
 	"unicode"
+
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // Document is a report.
@@ -14,7 +16,7 @@ type Document struct {
 	Answer   []string // last on a terminal, where the eye ends up; first on a page
 	Bad      bool     // the answer is bad news
 	Sections []Section
-	Warnings []Warning
+	Warnings []warning.Warning
 	Settings []Fact
 	Command  string
 }
@@ -31,9 +33,6 @@ type Section struct {
 
 // Fact is a name and its value.
 type Fact struct{ Name, Value string }
-
-// Warning is a message and its stable code.
-type Warning struct{ Code, Message string }
 
 // Table has one unit in each column.
 type Table struct {

@@ -40,7 +40,11 @@ func (d *Document) WriteHTML(w io.Writer, panels []chart.Panel) error {
 	fmt.Fprint(out, "<main>\n")
 	element("h1", "", d.Title)
 	element("p", ` class="context"`, d.Context)
-	fmt.Fprintf(out, "<div class=%q>\n", map[bool]string{false: "answer", true: "answer bad"}[d.Bad])
+	class := "answer"
+	if d.Bad {
+		class += " bad"
+	}
+	fmt.Fprintf(out, "<div class=%q>\n", class)
 	for _, line := range d.Answer {
 		element("p", "", line)
 	}
@@ -78,7 +82,12 @@ func (d *Document) WriteHTML(w io.Writer, panels []chart.Panel) error {
 }
 
 func (t *Table) html(out io.Writer) {
-	class := func(column Column) string { return map[bool]string{true: ` class="n"`}[column.Number] }
+	class := func(column Column) string {
+		if column.Number {
+			return ` class="n"`
+		}
+		return ""
+	}
 	fmt.Fprint(out, `<div class="scroll"><table><thead><tr>`)
 	for _, column := range t.Columns {
 		fmt.Fprintf(out, `<th scope="col"%s><button type="button">%s</button></th>`, class(column), html.EscapeString(column.Title))

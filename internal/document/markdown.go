@@ -58,7 +58,7 @@ func (d *Document) closingSections() []Section {
 	whole := Document{Sections: append([]Section(nil), d.Sections...)}
 	warnings, settings := Section{Heading: "Warnings"}, &Table{Columns: []Column{{Title: "setting"}, {Title: "value"}}}
 	for _, warning := range d.Warnings {
-		warnings.Facts = append(warnings.Facts, Fact{warning.Code, warning.Message})
+		warnings.Facts = append(warnings.Facts, Fact{string(warning.Code), warning.Message})
 	}
 	for _, setting := range d.Settings {
 		settings.Add(setting.Name, setting.Value)

@@ -45,7 +45,7 @@ func (d *Document) WriteText(w io.Writer) error {
 		write("\n")
 	}
 	for _, warning := range d.Warnings {
-		write(Wrap(warning.Message+" ["+warning.Code+"]", "! ", indent))
+		write(Wrap(warning.Message+" ["+string(warning.Code)+"]", "! ", indent))
 	}
 	if len(d.Answer) > 0 {
 		write("\n" + wrapAll(d.Answer, "", indent))

@@ -1,7 +1,11 @@
 // Package inspect reads the state of a running cluster. It changes nothing, and joins no group.
 package inspect
 
-import "time"
+import (
+	"time"
+
+	"github.com/kperf/kperf/internal/warning"
+)
 
 // Result is a cluster at one moment.
 type Result struct {
@@ -19,8 +23,8 @@ type Result struct {
 	LeaderSkew float64  `json:"leader_skew"` // the busiest broker over the mean
 	DataSkew   float64  `json:"data_skew,omitempty"`
 
-	Notes    []string  `json:"notes"` // what could not be read
-	Warnings []Warning `json:"warnings"`
+	Notes    []string          `json:"notes"` // what could not be read
+	Warnings []warning.Warning `json:"warnings"`
 }
 
 // ResultKind returns "inspect".
@@ -90,10 +94,4 @@ type Group struct {
 	OffsetsPartition *int32   `json:"offsets_partition,omitempty"`
 	Topics           []string `json:"topics"`
 	Lag              int64    `json:"lag"`
-}
-
-// Warning is an observation and its remedy.
-type Warning struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
 }

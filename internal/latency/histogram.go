@@ -3,6 +3,7 @@ package latency
 
 import (
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/HdrHistogram/hdrhistogram-go"
@@ -79,11 +80,11 @@ func (h *Histogram) Encode() string {
 }
 
 // Decode restores a histogram from Encode's text, and the two exact figures that the text lacks.
-func Decode(text string, mean, largest time.Duration) (*Histogram, error) {
+func Decode(text string, meanMs, maxMs float64) (*Histogram, error) {
 	buckets, err := hdrhistogram.Decode([]byte(text))
 	if err != nil {
 		return nil, fmt.Errorf("damaged latency histogram: %w", err)
 	}
 	count := buckets.TotalCount()
-	return &Histogram{buckets, count, float64(mean) * float64(count), largest}, nil
+	return &Histogram{buckets, count, math.Round(meanMs*1e6) * float64(count), time.Duration(math.Round(maxMs * 1e6))}, nil
 }

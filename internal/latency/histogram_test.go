@@ -5,6 +5,8 @@ import (
 	"slices"
 	"testing"
 	"time"
+
+	"github.com/kperf/kperf/internal/units"
 )
 
 func TestExtremesAreKept(t *testing.T) {
@@ -29,7 +31,7 @@ func TestMergedPercentilesAreThoseOfThePooledSamples(t *testing.T) {
 			h.Add(d, 1)
 			pooled = append(pooled, d)
 		}
-		restored, err := Decode(h.Encode(), h.Mean(), h.Max())
+		restored, err := Decode(h.Encode(), units.Milliseconds(h.Mean()), units.Milliseconds(h.Max()))
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -1,11 +1,8 @@
 package produce
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"runtime"
 	"slices"
 	"sync"
@@ -16,7 +13,6 @@ import (
 	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/payload"
-	"github.com/kperf/kperf/internal/recordbatch"
 	"github.com/kperf/kperf/internal/verify"
 )
 
@@ -50,106 +46,6 @@ type envelope struct {
 	due, sent time.Duration
 	promise   func(*kgo.Record, error)
 	scratch   []byte
-}
-
-// plainBatchBytes converts batch.size, which Java estimates after compression, to what franz-go counts: bytes before it.
-func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
-	const javasMargin = 1.05
-	size := spec.Client.Producer.BatchSize
-	if compressor == nil {
-		return size
-	}
-	var values [][]byte
-	for source, total := spec.Pool.Source(0), 0; total <= size; total += recordbatch.RecordBytes(0, len(values[len(values)-1])) {
-		values = append(values, source.Value(int64(len(values)), new([]byte)))
-	}
-	sample := recordbatch.Encode(values, compressor)
-	return int(float64(size) * max(1, float64(sample.PlainBytes)/float64(len(sample.Bytes))/javasMargin))
-}
-
-func (p *Producers) openClientEngine(ctx context.Context, number int, compressor kgo.Compressor, batchBytes int) (engine, error) {
-	spec, overall := &p.spec, p.spec.Worker*p.spec.Producers+number
-	e := &clientEngine{spec: spec, number: number, source: spec.Pool.Source(int64(overall))}
-	if spec.Ledger != nil {
-		e.account = spec.Ledger.Accounts[number]
-	}
-	records := spec.Pool.Spec
-	for range records.Headers {
-		e.headers = append(e.headers, kgo.RecordHeader{
-			Key: string(bytes.Repeat([]byte{'H'}, records.HeaderKeySize)), Value: bytes.Repeat([]byte{'V'}, records.HeaderSize),
-		})
-	}
-	var err error
-	if e.cl, err = p.connect(ctx, number, e.options(overall, compressor, batchBytes)...); err != nil {
-		return nil, err
-	}
-	if spec.Client.Producer.Idempotent {
-		if err := retry(ctx, func() error { _, _, err := e.cl.ProducerID(ctx); return err }); err != nil {
-			return nil, fmt.Errorf("cannot get a producer id: %w", err)
-		}
-	}
-	return e, e.loadTopics(ctx)
-}
-
-func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchBytes int) []kgo.Opt {
-	settings := &e.spec.Client.Producer
-	// Java sends a record that is larger than batch.size alone; franz-go would refuse it.
-	const lengthPrefix, slack = 4, 4
-	alone := lengthPrefix + recordbatch.HeaderBytes + recordbatch.RecordBytes(0, e.spec.Pool.Largest) + slack
-	for _, header := range e.newHeaders() {
-		alone += len(header.Key) + len(header.Value) + slack
-	}
-	batchBytes = max(min(batchBytes+lengthPrefix, settings.MaxRequestSize), alone)
-	options := []kgo.Opt{
-		kgo.ProducerBatchCompression(kgo.NoCompression()),
-		kgo.ProducerLinger(settings.Linger),
-		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
-			if topic == "" { // franz-go checks its floor of 512 bytes with this call
-				return 512
-			}
-			return int32(batchBytes)
-		}),
-		kgo.BrokerMaxWriteBytes(int32(settings.MaxRequestSize)),
-		kgo.MaxBufferedBytes(settings.BufferMemory),
-		kgo.MaxBufferedRecords(settings.BufferRecords),
-		kgo.RecordDeliveryTimeout(max(settings.DeliveryTimeout, time.Second)),
-		kgo.UnknownTopicRetries(-1),
-		kgo.RecordPartitioner(&partitioner{engine: e, batchBytes: batchBytes}),
-	}
-	if settings.Retries < math.MaxInt32 {
-		options = append(options, kgo.RecordRetries(settings.Retries))
-	}
-	if compressor != nil {
-		options = append(options, kgo.WithCompressor(compressor))
-	}
-	if settings.TransactionDuration > 0 {
-		id := settings.TransactionalID
-		if e.spec.Producers*e.spec.Workers > 1 {
-			id = fmt.Sprintf("%s-%d", id, overall)
-		}
-		options = append(options, kgo.TransactionalID(id), kgo.TransactionTimeout(settings.TransactionTimeout))
-	}
-	return options
-}
-
-// loadTopics makes franz-go load each topic's metadata, which it does only for a record.
-// The partitioner turns these probes down, so they never leave the client.
-func (e *clientEngine) loadTopics(ctx context.Context) error {
-	if err := e.begin(); err != nil {
-		return err
-	}
-	answered := make(chan struct{}, len(e.spec.Layout.Topics))
-	for _, topic := range e.spec.Layout.Topics {
-		e.cl.Produce(ctx, &kgo.Record{Topic: topic.Name, Partition: probe}, func(*kgo.Record, error) { answered <- struct{}{} })
-	}
-	for range e.spec.Layout.Topics {
-		select {
-		case <-answered:
-		case <-ctx.Done():
-			return fmt.Errorf("cannot load the topic's metadata: %w", ctx.Err())
-		}
-	}
-	return nil
 }
 
 func (e *clientEngine) send(s *Sending) {

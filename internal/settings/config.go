@@ -3,7 +3,6 @@
 package settings
 
 import (
-	"fmt"
 	"regexp"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/kperf/kperf/internal/payload"
 	"github.com/kperf/kperf/internal/security"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // Mode is a kind of run.
@@ -82,17 +82,14 @@ type Config struct {
 	// Effective holds every setting that applies, as text that its flag accepts. It holds no secret.
 	Effective map[string]string
 	// Notes are warnings about settings that kperf cannot honour exactly.
-	Notes []Note
+	Notes []warning.Warning
 
 	given    Given // with the properties file
 	security security.Properties
 }
 
-// Note is a warning about the settings.
-type Note struct{ Code, Message string }
-
-func (c *Config) note(code, format string, args ...any) {
-	c.Notes = append(c.Notes, Note{code, fmt.Sprintf(format, args...)})
+func (c *Config) note(code warning.Code, format string, args ...any) {
+	c.Notes = append(c.Notes, warning.New(code, format, args...))
 }
 
 // Remote reports whether the cluster is someone else's.

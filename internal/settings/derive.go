@@ -10,6 +10,7 @@ import (
 	"github.com/kperf/kperf/internal/payload"
 	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // The names of the client properties that other settings depend on.
@@ -77,7 +78,7 @@ func DefaultReplication(brokers int) int { return min(3, brokers) }
 func (c *Config) omit(names ...string) {
 	for _, name := range names {
 		if _, effective := c.Effective[name]; effective && c.Has(name) && name != "cluster" && name != "brokers" {
-			c.note("setting-ignored", "%s (%s) has no effect with the other settings of this run.", name, c.Where(name))
+			c.note(warning.SettingIgnored, "%s (%s) has no effect with the other settings of this run.", name, c.Where(name))
 		}
 		delete(c.Effective, name)
 	}
@@ -108,7 +109,7 @@ func (c *Config) deriveProducer() {
 	p := &c.Client.Producer
 	c.fallback(Idempotence, strconv.FormatBool(c.idempotenceConflict() == ""))
 	if p.Linger > time.Minute {
-		c.note("setting-adjusted", "linger (%s) is 1m, the longest that kperf's client can do.", c.Where("linger"))
+		c.note(warning.SettingAdjusted, "linger (%s) is 1m, the longest that kperf's client can do.", c.Where("linger"))
 		c.force("linger", "1m")
 	}
 	if p.TransactionalID != "" || p.TransactionDuration > 0 {
@@ -118,7 +119,7 @@ func (c *Config) deriveProducer() {
 			p.TransactionalID = topics.Name("", false)
 		} else if file := c.given["command-config"].Text; file != "" && strings.HasPrefix(c.Where("transactional-id"), file+":") {
 			p.TransactionalID += "-" + topics.Name("", false)
-			c.note("setting-adjusted", "transactional.id (%s) got a suffix, because using an application's id would fence that application. "+
+			c.note(warning.SettingAdjusted, "transactional.id (%s) got a suffix, because using an application's id would fence that application. "+
 				"To use it as it is, give --transactional-id.", c.Where("transactional-id"))
 		}
 	}

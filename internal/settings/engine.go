@@ -6,6 +6,7 @@ import (
 	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/payload"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // needsClientToProduce names what the batch engine cannot send, or returns "".
@@ -58,14 +59,14 @@ func (c *Config) chooseEngine(problems *problem.List) {
 	}
 	p := &c.Client.Producer
 	if c.Engine == ClientEngine && p.Idempotent && p.MaxInFlight != 5 {
-		c.note("setting-adjusted", "%s is 5: the client engine cannot change it while enable.idempotence is true.", strings.TrimPrefix(maxInFlight, CommandProperty+"."))
+		c.note(warning.SettingAdjusted, "%s is 5: the client engine cannot change it while enable.idempotence is true.", strings.TrimPrefix(maxInFlight, CommandProperty+"."))
 		c.force(maxInFlight, "5")
 	}
 	if c.Engine == BatchEngine && c.Has("linger") {
-		c.note("linger-ignored", "linger (%s) has no effect: the batch engine sends only full batches. Use --engine client to measure it.", c.Where("linger"))
+		c.note(warning.LingerIgnored, "linger (%s) has no effect: the batch engine sends only full batches. Use --engine client to measure it.", c.Where("linger"))
 	}
 	if c.Engine == BatchEngine && p.Codec != client.Uncompressed {
-		c.note("precompressed", "The batch engine compresses before the clock starts, so this shows what the cluster takes, "+
+		c.note(warning.Precompressed, "The batch engine compresses before the clock starts, so this shows what the cluster takes, "+
 			"not what an application gets. Use --engine client for that.")
 	}
 }

@@ -89,6 +89,9 @@ func Flag(name string) string {
 	return "--" + strings.Replace(name, ".", " ", 1)
 }
 
+// ShortName drops the family from a name such as topic-config.retention.ms.
+func ShortName(name string) string { return name[strings.Index(name, ".")+1:] }
+
 // Arguments returns the flags that set the given settings.
 func Arguments(texts map[string]string) (arguments []string) {
 	for _, name := range slices.Sorted(maps.Keys(texts)) {

@@ -14,6 +14,7 @@ import (
 	"github.com/kperf/kperf/internal/payload"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/security"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // Load reads and checks the files that the settings name, and makes the payloads.
@@ -51,15 +52,15 @@ func (c *Config) loadCredentials() (err error) {
 		return problem.New(where, "%v", mistake)
 	}
 	for _, option := range c.Client.Credentials.Unused {
-		c.note("property-ignored", "The JAAS option %s is ignored: kperf has no use for it.", option)
+		c.note(warning.PropertyIgnored, "The JAAS option %s is ignored: kperf has no use for it.", option)
 	}
 	protocol, _ := c.security.Protocol()
 	for _, name := range slices.Sorted(maps.Keys(c.security)) {
 		layer, _, _ := strings.Cut(name, ".")
 		if layer != "security" && !strings.Contains(protocol, strings.ToUpper(layer)) {
-			c.note("property-ignored", "%s has no effect, because security.protocol is %s.", name, protocol)
+			c.note(warning.PropertyIgnored, "%s has no effect, because security.protocol is %s.", name, protocol)
 		} else if class := c.security[name]; strings.HasSuffix(name, "handler.class") && !standardHandler.MatchString(class) {
-			c.note("property-ignored", "%s is ignored: kperf cannot run %s, and logs in the standard way.", name, class)
+			c.note(warning.PropertyIgnored, "%s is ignored: kperf cannot run %s, and logs in the standard way.", name, class)
 		}
 	}
 	return err

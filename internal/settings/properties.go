@@ -10,6 +10,7 @@ import (
 	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 func property(name string, modes []Mode, standard string, parse parser) Row {
@@ -113,7 +114,7 @@ func ignored(reasons map[string]string) map[string]string {
 // noteUnhonoured warns of a client property that has no row.
 func (c *Config) noteUnhonoured(name, where string) {
 	if reason, ok := Ignored[name]; ok {
-		c.note("property-ignored", "%s (%s) is ignored: %s.", name, where, reason)
+		c.note(warning.PropertyIgnored, "%s (%s) is ignored: %s.", name, where, reason)
 		return
 	}
 	var known []string
@@ -122,8 +123,8 @@ func (c *Config) noteUnhonoured(name, where string) {
 	}
 	// A line that lost its continuation is read as a key, and may be a piece of a secret.
 	if !plainKey.MatchString(name) {
-		c.note("property-unknown", "%s is not a client property, so it is ignored; does the line before it lack a backslash?", where)
+		c.note(warning.PropertyUnknown, "%s is not a client property, so it is ignored; does the line before it lack a backslash?", where)
 		return
 	}
-	c.note("property-unknown", "%s (%s) is not a Kafka client property, so it is ignored%s", name, where, cmp.Or(problem.Suggest(name, known), "."))
+	c.note(warning.PropertyUnknown, "%s (%s) is not a Kafka client property, so it is ignored%s", name, where, cmp.Or(problem.Suggest(name, known), "."))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/properties"
 	"github.com/kperf/kperf/internal/security"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 func newConfig(mode Mode) *Config {
@@ -99,7 +100,7 @@ func (c *Config) parseRow(row *Row, problems *problem.List) {
 		if given = false; row.Property == "" {
 			problems.Add(value.Where, "%s does not apply to %s", row.Name, c.Mode)
 		} else {
-			c.note("property-ignored", "%s (%s) has no effect on %s.", row.Property, value.Where, c.Mode)
+			c.note(warning.PropertyIgnored, "%s (%s) has no effect on %s.", row.Property, value.Where, c.Mode)
 		}
 	}
 	if !given {
@@ -112,7 +113,7 @@ func (c *Config) parseRow(row *Row, problems *problem.List) {
 	}
 	canonical, err := row.parse(c, value.Text)
 	if _, clamped := errors.AsType[clampedError](err); clamped {
-		c.note("setting-adjusted", "%s (%s) %v.", row.Property, value.Where, err)
+		c.note(warning.SettingAdjusted, "%s (%s) %v.", row.Property, value.Where, err)
 	} else if err != nil && strings.HasPrefix(value.Where, "--") {
 		problems.Add(value.Where, "%v", err)
 	} else if err != nil {

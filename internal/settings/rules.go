@@ -11,6 +11,7 @@ import (
 	"github.com/kperf/kperf/internal/cluster/kafka"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // ImpossibleError is a valid combination of settings that cannot exist on its cluster. A sweep skips such a cell.
@@ -53,7 +54,7 @@ func (c *Config) checkCluster(problems *problem.List) {
 	default:
 		problems.Merge("", c.CheckEmbedded())
 		if c.Has("kafka-home") {
-			c.note("setting-ignored", "kafka-home has no effect without --cluster kafka.")
+			c.note(warning.SettingIgnored, "kafka-home has no effect without --cluster kafka.")
 		}
 	}
 	if c.Include != nil && (c.Topic != "" || !c.Remote()) {

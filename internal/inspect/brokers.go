@@ -1,0 +1,63 @@
+package inspect
+
+import (
+	"context"
+	"net"
+	"strconv"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/units"
+)
+
+func (in *inspection) describeBrokers(ctx context.Context, now snapshot) {
+	in.ClusterID, in.Controller = in.metadata.Cluster, in.controller(ctx)
+	leaders, replicas, bytes := map[int32]int{}, map[int32]int{}, map[int32]int64{}
+	in.metadata.Topics.EachPartition(func(p kadm.PartitionDetail) {
+		leaders[p.Leader]++
+		for _, id := range p.Replicas {
+			replicas[id]++
+		}
+	})
+	for r, size := range now.sizes {
+		bytes[r.broker] += size
+	}
+	var leaderCounts, sizes []float64
+	for _, b := range in.metadata.Brokers {
+		broker := Broker{ID: b.NodeID, Address: net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))), Leaders: leaders[b.NodeID], Replicas: replicas[b.NodeID]}
+		if b.Rack != nil {
+			broker.Rack = *b.Rack
+		}
+		if now.sizes != nil {
+			broker.Bytes = new(bytes[b.NodeID])
+		}
+		in.Brokers = append(in.Brokers, broker)
+		leaderCounts, sizes = append(leaderCounts, float64(broker.Leaders)), append(sizes, float64(bytes[b.NodeID]))
+	}
+	in.LeaderSkew, in.DataSkew = skew(leaderCounts), skew(sizes)
+}
+
+func skew(amounts []float64) float64 {
+	var most, sum float64
+	for _, amount := range amounts {
+		most, sum = max(most, amount), sum+amount
+	}
+	return units.Ratio(most*float64(len(amounts)), sum)
+}
+
+// controller asks the quorum, because a KRaft cluster's Metadata names a random broker. It is -1 if the account may not ask.
+func (in *inspection) controller(ctx context.Context) int32 {
+	request := kmsg.NewPtrDescribeQuorumRequest()
+	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
+	response, err := request.RequestWith(ctx, in.cl)
+	if err != nil { // no quorum, so Metadata is right
+		return in.metadata.Controller
+	}
+	if len(response.Topics) == 0 || len(response.Topics[0].Partitions) == 0 {
+		in.note("The controllers", kerr.ErrorForCode(response.ErrorCode))
+		return -1
+	}
+	return response.Topics[0].Partitions[0].LeaderID
+}

@@ -1,0 +1,96 @@
+package warning
+
+// Scripts match on these codes, so none may change. They are untyped, to serve as each result's own type of code.
+
+// Codes about the cluster.
+const (
+	EmbeddedCluster  = "embedded-cluster"
+	LocalCluster     = "local-cluster"
+	InProcessCluster = "in-process-cluster"
+	ClusterCold      = "cluster-cold"
+	EmbeddedBrokers  = "embedded-brokers"
+	CleanupFailed    = "cleanup-failed"
+)
+
+// Codes about what limited a run.
+const (
+	GeneratorBound  = "generator-bound"
+	RateMissed      = "rate-missed"
+	QuotaThrottled  = "quota-throttled"
+	SlowBroker      = "slow-broker"
+	ConsumersBehind = "consumers-behind"
+	IdleConsumers   = "idle-consumers"
+)
+
+// Codes about how far to trust it.
+const (
+	ShortRun         = "short-run"
+	Drifting         = "drifting"
+	PayloadRepeats   = "payload-repeats"
+	Precompressed    = "precompressed"
+	Unacknowledged   = "unacknowledged"
+	TopicReread      = "topic-reread"
+	TopicExhausted   = "topic-exhausted"
+	Stalled          = "stalled"
+	BacklogCached    = "backlog-cached"
+	BacklogOutlasted = "backlog-outlasted"
+	DrainHurried     = "drain-hurried"
+	WindowsDiffer    = "windows-differ"
+)
+
+// Codes about records.
+const (
+	DuplicatedOrReordered = "duplicated-or-reordered"
+	NegativeLatency       = "negative-latency"
+	RetentionOvertook     = "retention-overtook"
+)
+
+// Codes about settings.
+const (
+	PropertyUnknown = "property-unknown"
+	PropertyIgnored = "property-ignored"
+	SettingIgnored  = "setting-ignored"
+	SettingAdjusted = "setting-adjusted"
+	LingerIgnored   = "linger-ignored"
+)
+
+// Codes about a search.
+const (
+	Unconfirmed = "unconfirmed"
+	CoarseLimit = "coarse-limit"
+)
+
+// Codes about a plan.
+const (
+	MinInSyncReplicas = "min-insync-replicas"
+	SlowRefill        = "slow-refill"
+	OpenSegments      = "open-segments"
+	ManyPartitions    = "many-partitions"
+	UnevenLeaders     = "uneven-leaders"
+	StorageDecides    = "storage-decides"
+	PeakAllDay        = "peak-all-day"
+)
+
+// Codes about a plan's measurements.
+const (
+	LowerBound       = "lower-bound"
+	UpperBound       = "upper-bound"
+	BurstCredits     = "burst-credits"
+	BestCell         = "best-cell"
+	WeakAcks         = "weak-acks"
+	MadeUpPayload    = "made-up-payload"
+	Snapshot         = "snapshot"
+	UnknownRetention = "unknown-retention"
+)
+
+// Codes about an inspection.
+const (
+	ManyTopics   = "many-topics"
+	ManyReplicas = "many-replicas"
+	OutOfSync    = "out-of-sync"
+)
+
+// Codes about a comparison.
+const (
+	NotComparable = "not-comparable"
+)

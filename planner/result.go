@@ -1,0 +1,150 @@
+package planner
+
+// Resource is something that a broker can run out of.
+type Resource string
+
+// The resources, in the order that breaks ties, and what decides when none of them does.
+const (
+	NetworkIn         Resource = "network-in"
+	NetworkOut        Resource = "network-out"
+	DiskThroughput    Resource = "disk-throughput"
+	CPU               Resource = "cpu" // with a measured broker, all that the measurement covers
+	Storage           Resource = "storage"
+	Replicas          Resource = "replicas"
+	ReplicationFactor Resource = "replication-factor"
+)
+
+// Plan is a cluster for a load.
+type Plan struct {
+	Kind    string `json:"kind"` // "plan"
+	Version int    `json:"version"`
+	Command string `json:"command,omitempty"`
+
+	TargetMBps    float64  `json:"target_mbps"` // with brokers alone as input, the most that they carry
+	AverageMBps   float64  `json:"average_mbps"`
+	Brokers       int      `json:"brokers"` // the input of that name, or else BrokersNeeded
+	BrokersNeeded int      `json:"brokers_needed"`
+	Fits          bool     `json:"fits"`
+	Binding       Resource `json:"binding"`
+	MaxMBps       float64  `json:"max_mbps"`
+	Limits        []Limit  `json:"limits"`
+
+	Partitions        int `json:"partitions"`
+	PartitionsMinimum int `json:"partitions_minimum"`
+
+	DailyBytes          float64 `json:"daily_bytes"`                      // before compression and replication
+	ActiveRecordsPerSec float64 `json:"active_records_per_sec,omitempty"` // from traffic: the mean of the active hours
+	StoredBytes         float64 `json:"stored_bytes"`                     // on all brokers
+	RemoteBytes         float64 `json:"remote_bytes,omitempty"`           // in tiered storage
+	NetworkInMBps       float64 `json:"network_in_mbps"`                  // of the whole cluster, as are the next three
+	NetworkOutMBps      float64 `json:"network_out_mbps"`
+	CrossZoneMBps       float64 `json:"cross_zone_mbps"`
+	Cores               float64 `json:"cores"` // estimated, when fully used
+
+	DiskBytesPerBroker        float64 `json:"disk_bytes_per_broker"`   // to buy
+	MemoryBytesPerBroker      float64 `json:"memory_bytes_per_broker"` // advised
+	LeastMemoryBytesPerBroker float64 `json:"least_memory_bytes_per_broker"`
+	ReplicasPerBroker         float64 `json:"replicas_per_broker"`
+	LeadersPerBroker          float64 `json:"leaders_per_broker"`
+	LeadersInFailure          float64 `json:"leaders_in_failure,omitempty"`
+	RefillSeconds             float64 `json:"refill_seconds,omitempty"` // of an empty broker; 0 if it never catches up
+
+	MonthlyCost  Cost         `json:"monthly_cost,omitzero"`
+	RulesOfThumb RulesOfThumb `json:"rules_of_thumb"`
+	Apply        []Setting    `json:"apply"`
+	Inputs       []Input      `json:"inputs"`
+	Formulas     []Formula    `json:"formulas,omitempty"`
+	Curve        []CurvePoint `json:"curve"`
+	Warnings     []Warning    `json:"warnings"`
+}
+
+// ResultKind returns "plan".
+func (*Plan) ResultKind() string { return "plan" }
+
+// Input returns the value that the plan used for an input, or "" if it had none.
+func (p *Plan) Input(name string) string {
+	for _, input := range p.Inputs {
+		if input.Name == name {
+			return input.Value
+		}
+	}
+	return ""
+}
+
+// Limit is one resource of the busiest broker.
+type Limit struct {
+	Resource Resource `json:"resource"`
+	Brokers  int      `json:"brokers"` // that this resource alone needs
+	Unit     string   `json:"unit"`
+	Capacity float64  `json:"capacity"`
+	Normal   Use      `json:"normal"`
+	Failure  Use      `json:"failure,omitzero"`
+}
+
+// Use is how much of a resource the plan's busiest broker uses.
+type Use struct {
+	Amount  float64 `json:"amount"`
+	Allowed float64 `json:"allowed"` // the share of the capacity, 0 to 1
+}
+
+// Cost is a month's price, in the currency of the prices given.
+type Cost struct {
+	Brokers   float64 `json:"brokers,omitempty"`
+	Disk      float64 `json:"disk,omitempty"`
+	CrossZone float64 `json:"cross_zone,omitempty"`
+	Total     float64 `json:"total"`
+}
+
+// RulesOfThumb are the figures that people quote. They do not feed the plan.
+type RulesOfThumb struct {
+	Partitions  int     `json:"partitions"`
+	Servers     int     `json:"servers"`
+	DiskBytes   float64 `json:"disk_bytes"`   // of the whole cluster
+	MemoryBytes float64 `json:"memory_bytes"` // to hold the whole retention, so an upper bound
+}
+
+// Setting is something to set on the topic.
+type Setting struct {
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Source is where an input came from.
+type Source string
+
+// The sources of an input.
+const (
+	Given    Source = "given"
+	Measured Source = "measured"
+	Assumed  Source = "assumed"
+)
+
+// Input is a value that the plan rests on.
+type Input struct {
+	Name   string `json:"name"`
+	Value  string `json:"value"`
+	Source Source `json:"source"`
+}
+
+// Formula is one step of the arithmetic.
+type Formula struct {
+	Name    string `json:"name"`
+	Formula string `json:"formula"`
+	Numbers string `json:"numbers"`
+}
+
+// CurvePoint is the plan for another target, with all else the same.
+type CurvePoint struct {
+	TargetMBps float64  `json:"target_mbps"`
+	Brokers    int      `json:"brokers"`
+	Binding    Resource `json:"binding"`
+}
+
+// WarningCode is the kind of a warning, such as "storage-decides". docs/results.md lists them.
+type WarningCode string
+
+// Warning is something to know before relying on the plan. Its code is stable; its message is not.
+type Warning struct {
+	Code    WarningCode `json:"code"`
+	Message string      `json:"message"`
+}
