@@ -9,6 +9,7 @@ linters:
     - exhaustive
     - forcetypeassert
     - gocritic
+    - lll
     - misspell
     - nolintlint
     - revive
@@ -18,10 +19,15 @@ linters:
   settings:
     exhaustive:
       default-signifies-exhaustive: true
+    lll:
+      line-length: 140
+      tab-width: 4
     nolintlint:
       require-explanation: true
       require-specific: true
   exclusions:
+    rules:
+      - {linters: [lll], path: _test\.go} # they quote whole files and command lines
     presets:
       - std-error-handling # Close, Remove and printing
 formatters:

@@ -57,8 +57,9 @@ func (s *session) consume(ctx context.Context) error {
 		s.result.Consume.TargetPerSec = min(target, cmp.Or(s.result.Consume.TargetPerSec, target))
 	}
 	if totals.Reread {
-		s.result.warn(warning.TopicReread, "The run reread the records that kperf wrote for it, so the brokers served them from cache. To read from disk, "+
-			"give a --num-records larger than their memory, and no duration.")
+		s.result.warn(warning.TopicReread,
+			"The run reread the records that kperf wrote for it, so the brokers served them from cache. To read from disk, "+
+				"give a --num-records larger than their memory, and no duration.")
 	}
 	short := totals.SlowestGroup < limits.Records || limits.Records == 0
 	if quiet := ended.Sub(totals.LastRecord); ctx.Err() == nil && consumers.Err() == nil && (idled || short && quiet > quietEnd) {
@@ -139,7 +140,8 @@ func (s *session) describeConsumers(consumers *consume.Consumers) consume.Totals
 		}
 	}
 	if idle > 0 && s.result.Mode != ModeRebalance {
-		s.result.warn(warning.IdleConsumers, "%s had no partition to read: a partition has one reader in a group. Add partitions, or use fewer consumers.",
+		s.result.warn(warning.IdleConsumers,
+			"%s had no partition to read: a partition has one reader in a group. Add partitions, or use fewer consumers.",
 			units.Plural(idle, "consumer"))
 	}
 	if err := consumers.Err(); err != nil {
@@ -186,7 +188,8 @@ func (s *session) explainQuietEnd(ctx context.Context, consumers *consume.Consum
 	case stalled: // time spent waiting for records that were there is part of the run
 		quiet := limits.Duration.Seconds() - read.Seconds
 		if read.setWindow(max(read.Seconds, limits.Duration.Seconds())); quiet > 0.5 {
-			s.result.warn(warning.Stalled, "Nothing came in the last %s, although there was more to read. Check the brokers' health and quotas.", units.Seconds(quiet))
+			s.result.warn(warning.Stalled,
+				"Nothing came in the last %s, although there was more to read. Check the brokers' health and quotas.", units.Seconds(quiet))
 		}
 	default:
 		s.result.warn(warning.TopicExhausted, "The reading ended before the duration did: %s. The rate ends at the last record.", cause)

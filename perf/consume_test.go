@@ -24,7 +24,8 @@ func shares(members []perf.Member) (counts []int) {
 
 func TestGroupsStopAtExactlyTheCountAndCommitOnlyThat(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
-		b.succeed(perf.ModeProduce, "engine=client num-records=3000 compression=lz4 key-distribution=range record-key-range=10 transaction-duration=5s")
+		b.succeed(perf.ModeProduce,
+			"engine=client num-records=3000 compression=lz4 key-distribution=range record-key-range=10 transaction-duration=5s")
 		c := b.succeed(perf.ModeConsume, "num-records=1234 consumers=4 consumer-groups=2 group=g").Consume
 		if c.Records != 2*1234 || c.Bytes != 2*1234*101 || !slices.Equal(shares(c.Members), []int{0, 0, 1, 1, 1, 1, 1, 1}) {
 			t.Fatalf("%d records, %d bytes, members %+v", c.Records, c.Bytes, c.Members)
@@ -40,7 +41,8 @@ func TestEveryAssignmentStrategyForms(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
 		b.succeed(perf.ModeProduce, "num-records=3000")
 		for _, strategy := range []string{"round-robin", "sticky", "cooperative-sticky"} {
-			if c := b.succeed(perf.ModeConsume, "num-records=3000 consumers=3 assignment-strategy="+strategy).Consume; !slices.Equal(shares(c.Members), []int{1, 1, 1}) {
+			if c := b.succeed(perf.ModeConsume,
+				"num-records=3000 consumers=3 assignment-strategy="+strategy).Consume; !slices.Equal(shares(c.Members), []int{1, 1, 1}) {
 				t.Errorf("%s: %+v", strategy, c.Members)
 			}
 		}
@@ -89,7 +91,8 @@ func TestAConsumeRunFillsItsOwnTopicAndRereadsIt(t *testing.T) {
 	for _, engine := range []string{"client", "batch"} {
 		t.Run(engine, func(t *testing.T) {
 			b := newBench(t, "num-records=500 partitions=2 engine="+engine)
-			if r := b.succeed(perf.ModeConsume, "warmup-records=100 throughput=5000"); r.Consume.Records != 400 || r.Produce != nil || r.Warned("topic-reread") || r.Consume.RecordsPerSec > 5000 {
+			if r := b.succeed(perf.ModeConsume, "warmup-records=100 throughput=5000"); r.Consume.Records != 400 || r.Produce != nil ||
+				r.Warned("topic-reread") || r.Consume.RecordsPerSec > 5000 {
 				t.Errorf("%+v", r.Consume.Flow)
 			}
 			if r := b.succeed(perf.ModeConsume, "warmup=1s fetch.max.wait.ms=10"); r.Consume.Records != 500 || !r.Warned("topic-reread") {
@@ -103,8 +106,10 @@ func TestEndToEndTimesOnlyItsOwnRecords(t *testing.T) {
 	b := newBench(t, "topic=orders")
 	b.succeed(perf.ModeEndToEnd, "num-records=300 group=g-1") // an old backlog, and offsets committed in it
 	b.succeed(perf.ModeProduce, "num-records=300")
-	for _, pairs := range []string{"acks=0", "transaction-duration=50ms key-distribution=zipf", "record-size=10..500 compression=zstd", "topic=many topics=3"} {
-		r := b.succeed(perf.ModeEndToEnd, "num-records=1200 warmup-records=200 producers=2 consumers=2 consumer-groups=2 group=g "+pairs, "lost==0", "duplicated==0", "reordered==0", "e2e.p99<1m")
+	for _, pairs := range []string{"acks=0", "transaction-duration=50ms key-distribution=zipf", "record-size=10..500 compression=zstd",
+		"topic=many topics=3"} {
+		r := b.succeed(perf.ModeEndToEnd, "num-records=1200 warmup-records=200 producers=2 consumers=2 consumer-groups=2 group=g "+pairs,
+			"lost==0", "duplicated==0", "reordered==0", "e2e.p99<1m")
 		if !r.Met() || r.EndToEnd.Latency.Count != 2000 || r.Consume.Records != 2000 || r.Consume.Bytes != 2*r.Produce.Bytes {
 			t.Errorf("%s: %+v, %d read", pairs, r.Expectations, r.Consume.Records)
 		}
@@ -130,14 +135,16 @@ func TestADroppedADoubledAndASwappedRecordAreCaught(t *testing.T) {
 
 func TestSlowConsumersAreTheVerdictAndAreStillChecked(t *testing.T) {
 	r := newBench(t, "topic=orders").succeed(perf.ModeEndToEnd, "num-records=2000 throughput=4000 processing-time=20ms timeout=1500ms")
-	if r.Verdict.Limiter != perf.ByConsumers || !r.Warned("drain-hurried") || r.EndToEnd.FinalLag < 1000 || r.Consume.Records != 2000 || r.Consume.RecordsPerSec > 51 {
+	if r.Verdict.Limiter != perf.ByConsumers || !r.Warned("drain-hurried") || r.EndToEnd.FinalLag < 1000 || r.Consume.Records != 2000 ||
+		r.Consume.RecordsPerSec > 51 {
 		t.Errorf("%+v, %+v at %v records/s", r.Verdict, r.EndToEnd.FinalLag, r.Consume.RecordsPerSec)
 	}
 }
 
 func TestABacklogIsDrainedAndNeverTimed(t *testing.T) {
 	r := newBench(t, "topic=orders").succeed(perf.ModeEndToEnd, "backlog=500KB num-records=100 throughput=500")
-	if e := r.EndToEnd; e.Backlog.Records != 5000 || e.Backlog.DrainSeconds <= 0 || e.Latency.Count != 100 || r.Consume.Records != 5100 || !r.Warned("backlog-cached") {
+	if e := r.EndToEnd; e.Backlog.Records != 5000 || e.Backlog.DrainSeconds <= 0 || e.Latency.Count != 100 || r.Consume.Records != 5100 ||
+		!r.Warned("backlog-cached") {
 		t.Errorf("%+v, %+v", e.Backlog, e.Latency)
 	}
 }
@@ -146,7 +153,8 @@ func TestOneAtATimeSendsEachRecordAlone(t *testing.T) {
 	b := newBench(t, "topic=lone")
 	r := b.succeed(perf.ModeEndToEnd, "one-at-a-time=true num-records=1001 record-key-size=3 num-headers=2 record-header-size=5")
 	first := kafkatest.ReadAll(t, b.Address, "lone", 1)[0]
-	if r.Produce.BatchRecords != 1 || len(r.EndToEnd.Samples) != 2 || r.Settings["partitions"] != "1" || len(first.Key) != 3 || len(first.Headers) != 3 {
+	if r.Produce.BatchRecords != 1 || len(r.EndToEnd.Samples) != 2 || r.Settings["partitions"] != "1" || len(first.Key) != 3 ||
+		len(first.Headers) != 3 {
 		t.Errorf("%v records a batch, samples %v, first record %+v", r.Produce.BatchRecords, r.EndToEnd.Samples, first)
 	}
 }
@@ -163,7 +171,8 @@ func TestAGroupGrowsAndShrinksUnderLoad(t *testing.T) {
 			if want := "[3] [1 2] [1 1 1] [0 1 1 1] [1 1 1] [1 2] [3]"; strings.Join(got, " ") != want || r.Interrupted {
 				t.Errorf("shares %v", got)
 			}
-			if e := r.EndToEnd; e.Duplicated+e.Reordered != 0 || r.Consume.Records != r.Produce.Records || r.Rebalance[6].Members[0].Number != 4 {
+			if e := r.EndToEnd; e.Duplicated+e.Reordered != 0 || r.Consume.Records != r.Produce.Records ||
+				r.Rebalance[6].Members[0].Number != 4 {
 				t.Errorf("%+v", e)
 			}
 		})

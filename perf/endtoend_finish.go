@@ -25,9 +25,11 @@ func (l *loop) finish(ctx context.Context) {
 	totals := l.describeConsumers(l.consumers)
 	if atOwnPace != nil {
 		seconds := atOwnPace.LastRecord.Sub(atOwnPace.Start).Seconds()
-		l.result.Consume.RecordsPerSec, l.result.Consume.BytesPerSec = units.Ratio(atOwnPace.Records, seconds), units.Ratio(atOwnPace.Bytes, seconds)
-		l.result.warn(warning.DrainHurried, "The consumers were still behind %v after the producers ended, so kperf read the rest at full speed to check it. "+
-			"Their rate leaves that out, but end-to-end latency is too low. Raise --timeout to wait longer.", l.config.Timeout)
+		l.result.Consume.RecordsPerSec = units.Ratio(atOwnPace.Records, seconds)
+		l.result.Consume.BytesPerSec = units.Ratio(atOwnPace.Bytes, seconds)
+		l.result.warn(warning.DrainHurried,
+			"The consumers were still behind %v after the producers ended, so kperf read the rest at full speed to check it. "+
+				"Their rate leaves that out, but end-to-end latency is too low. Raise --timeout to wait longer.", l.config.Timeout)
 	}
 	// Only the end offsets as they are now tell a record that the log lacks from one that was not reached.
 	asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
@@ -40,7 +42,8 @@ func (l *loop) finish(ctx context.Context) {
 	if first, err := topics.Offsets(asking, l.admin, l.layout, topics.Earliest); l.checked.Lost > 0 && !l.keepsAll && err == nil {
 		for slot := range first {
 			if first[slot] > l.start[slot] {
-				l.result.warn(warning.RetentionOvertook, "Retention deleted records during the run, perhaps before they were read, which counts as loss. Lengthen it.")
+				l.result.warn(warning.RetentionOvertook,
+					"Retention deleted records during the run, perhaps before they were read, which counts as loss. Lengthen it.")
 				break
 			}
 		}
@@ -60,7 +63,8 @@ func (l *loop) drain(ctx context.Context) (atOwnPace *consume.Totals) {
 	}
 	l.ledger.ExtendToAcknowledged(targets)
 	began, moved, left := time.Now(), time.Now(), int64(math.MaxInt64)
-	for left > 0 && time.Since(moved) < l.config.Timeout+l.config.Processing && l.consumers.Err() == nil && pace.Sleep(ctx, 2*time.Millisecond) {
+	for left > 0 && time.Since(moved) < l.config.Timeout+l.config.Processing && l.consumers.Err() == nil &&
+		pace.Sleep(ctx, 2*time.Millisecond) {
 		var behind int64
 		for _, checker := range l.checkers {
 			for slot, position := range checker.Positions() {
@@ -93,7 +97,8 @@ func (l *loop) settle(ends []int64, released time.Time) {
 	}
 	if drained && (l.hurriedAt.IsZero() || !drainedAt.After(l.hurriedAt)) {
 		if e.Backlog.DrainSeconds = drainedAt.Sub(released).Seconds(); e.Backlog.DrainSeconds > l.result.Produce.Seconds {
-			l.result.warn(warning.BacklogOutlasted, "The producers ended before the backlog was drained, so part of the drain had no load beside it. Use a longer --duration.")
+			l.result.warn(warning.BacklogOutlasted,
+				"The producers ended before the backlog was drained, so part of the drain had no load beside it. Use a longer --duration.")
 		}
 	}
 	e.Latency, e.MaxLag = l.monitor.endToEnd()

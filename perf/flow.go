@@ -27,7 +27,8 @@ func (s *session) flow(records, bytes int64, window time.Duration, wire traffic.
 	for _, b := range wire.Brokers {
 		f.ThrottleSeconds = max(f.ThrottleSeconds, b.Throttled.Seconds())
 		f.Brokers = append(f.Brokers, BrokerShare{
-			ID: b.ID, Records: scale(b.Records, records, wire.Records), WireBytes: scale(b.WireBytes, records, wire.Records), Requests: b.Requests,
+			ID: b.ID, Records: scale(b.Records, records, wire.Records), WireBytes: scale(b.WireBytes, records, wire.Records),
+			Requests:      b.Requests,
 			MeanRequestMs: units.Ratio(units.Milliseconds(b.RequestTime), b.Requests), MaxRequestMs: units.Milliseconds(b.SlowestRequest),
 			Busy: min(1, units.Ratio(b.Busy.Seconds(), f.Seconds)),
 		})

@@ -56,8 +56,9 @@ func join(parts []*Result) (*Result, error) {
 	}
 	m.Series = lineUp(parts, m)
 	if together := units.Ratio(max(0, firstEnded-allBegun), m.Flow().Seconds); together < 0.8 && m.Flow().Seconds > 1 {
-		m.warn(warning.WindowsDiffer, "All parts were running for only %s of the time. The rate is over the whole time, so it is below what they reached together. "+
-			"Start them with --workers and --duration.", units.Percent(together))
+		m.warn(warning.WindowsDiffer,
+			"All parts were running for only %s of the time. The rate is over the whole time, so it is below what they reached together. "+
+				"Start them with --workers and --duration.", units.Percent(together))
 	}
 	return m, errors.Join(errs...)
 }
@@ -115,12 +116,15 @@ func (r *Result) addProduce(part *Produce, offset float64) error {
 	p.add(part.Flow, offset)
 	p.KeyBytes += part.KeyBytes
 	p.Failed, p.Unconfirmed, p.Unsent = p.Failed+part.Failed, p.Unconfirmed+part.Unconfirmed, p.Unsent+part.Unsent
-	p.Errors = combine(p.Errors, part.Errors, func(e ErrorCount) string { return e.Kind }, func(sum *ErrorCount, e ErrorCount) { sum.Records += e.Records })
+	p.Errors = combine(p.Errors, part.Errors, func(e ErrorCount) string { return e.Kind },
+		func(sum *ErrorCount, e ErrorCount) { sum.Records += e.Records })
 	errs := []error{pool(&p.Latency, part.Latency), pool(&p.SendLatency, part.SendLatency)}
 	if warm := part.Warmup; warm != nil {
 		p.Warmup = cmp.Or(p.Warmup, new(Warmup))
 		p.Warmup.KeyBytes += warm.KeyBytes
-		p.Warmup.Records, p.Warmup.Bytes, p.Warmup.Seconds = p.Warmup.Records+warm.Records, p.Warmup.Bytes+warm.Bytes, max(p.Warmup.Seconds, warm.Seconds)
+		p.Warmup.Records += warm.Records
+		p.Warmup.Bytes += warm.Bytes
+		p.Warmup.Seconds = max(p.Warmup.Seconds, warm.Seconds)
 		errs = append(errs, pool(&p.Warmup.SendLatency, warm.SendLatency))
 	}
 	return errors.Join(errs...)
@@ -138,7 +142,9 @@ func (r *Result) addConsume(part *Consume, offset float64) {
 	r.Consume = cmp.Or(r.Consume, new(Consume))
 	c := r.Consume
 	c.add(part.Flow, offset)
-	c.JoinSeconds, c.MaxLag, c.Members = max(c.JoinSeconds, part.JoinSeconds), max(c.MaxLag, part.MaxLag), append(c.Members, part.Members...)
+	c.JoinSeconds = max(c.JoinSeconds, part.JoinSeconds)
+	c.MaxLag = max(c.MaxLag, part.MaxLag)
+	c.Members = append(c.Members, part.Members...)
 }
 
 func (r *Result) addEndToEnd(part *EndToEnd) error {
@@ -168,11 +174,14 @@ func (f *Flow) add(part Flow, offset float64) {
 		f.Engine = BatchEngine + "+" + ClientEngine
 	}
 	f.Records, f.Bytes, f.WireBytes = f.Records+part.Records, f.Bytes+part.Bytes, f.WireBytes+part.WireBytes
-	f.BatchRecords, f.BatchBytes, f.CompressionRatio = units.Ratio(f.Records, batches), units.Ratio(f.WireBytes, batches), units.Ratio(plainBytes, f.WireBytes)
+	f.BatchRecords = units.Ratio(f.Records, batches)
+	f.BatchBytes = units.Ratio(f.WireBytes, batches)
+	f.CompressionRatio = units.Ratio(plainBytes, f.WireBytes)
 	f.ThrottleSeconds, f.TargetPerSec = max(f.ThrottleSeconds, part.ThrottleSeconds), f.TargetPerSec+part.TargetPerSec
 	f.setWindow(max(f.Seconds, offset+part.Seconds))
 	f.Brokers = combine(f.Brokers, part.Brokers, func(b BrokerShare) int32 { return b.ID }, func(sum *BrokerShare, b BrokerShare) {
-		sum.MeanRequestMs = units.Ratio(sum.MeanRequestMs*float64(sum.Requests)+b.MeanRequestMs*float64(b.Requests), sum.Requests+b.Requests)
+		sum.MeanRequestMs = units.Ratio(sum.MeanRequestMs*float64(sum.Requests)+b.MeanRequestMs*float64(b.Requests),
+			sum.Requests+b.Requests)
 		sum.Records, sum.WireBytes, sum.Requests = sum.Records+b.Records, sum.WireBytes+b.WireBytes, sum.Requests+b.Requests
 		sum.MaxRequestMs, sum.Busy = max(sum.MaxRequestMs, b.MaxRequestMs), max(sum.Busy, b.Busy)
 	})

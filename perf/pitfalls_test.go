@@ -35,7 +35,8 @@ func TestEveryRecordIsAccountedForWhenOnePartitionRefuses(t *testing.T) {
 		b.Fault(kfake.Fault{Keys: produceKey, Partitions: []int32{1}, Err: kerr.InvalidRecord, Count: -1})
 		r := b.run(perf.ModeProduce, "num-records=3000 batch-size=2000 partitioner.adaptive.partitioning.enable=false", "p99<1h")
 		stored, _ := b.Stored("orders")
-		if p := r.Produce; due(p) != 3000 || p.Records != stored || p.Failed == 0 || r.Failure == "" || p.Errors[0].Kind != "INVALID_RECORD" || p.Errors[0].Records != p.Failed {
+		if p := r.Produce; due(p) != 3000 || p.Records != stored || p.Failed == 0 || r.Failure == "" ||
+			p.Errors[0].Kind != "INVALID_RECORD" || p.Errors[0].Records != p.Failed {
 			t.Errorf("%d stored: %+v", stored, p)
 		}
 		if r.Met() {
@@ -142,7 +143,8 @@ func TestAcksZeroCountsOnlyWhatWasStored(t *testing.T) {
 func TestASlowBrokerIsNamed(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
 		b.AnswerDelay[1].Store(int64(150 * time.Millisecond))
-		r := b.succeed(perf.ModeProduce, "num-records=90 throughput=300 batch-size=0 acks=1 partitioner.adaptive.partitioning.enable=false max.request.size=1024")
+		r := b.succeed(perf.ModeProduce,
+			"num-records=90 throughput=300 batch-size=0 acks=1 partitioner.adaptive.partitioning.enable=false max.request.size=1024")
 		slowest := slices.MaxFunc(r.Produce.Brokers, func(a, b perf.BrokerShare) int { return int(a.MeanRequestMs - b.MeanRequestMs) })
 		if slowest.ID != 1 || slowest.MeanRequestMs < 150 || slowest.Records != r.Produce.Partitions[1].Records {
 			t.Errorf("%+v", r.Produce.Brokers)
@@ -179,7 +181,8 @@ func TestShortEmptyMissingAndUnjoinedAreToldApart(t *testing.T) {
 		if !strings.Contains(r.Failure, "1,000 of 2,000") || r.Consume.Records != 1000 || r.Consume.Seconds >= 1.5 {
 			t.Errorf("a short topic: %q in %v s", r.Failure, r.Consume.Seconds)
 		}
-		if _, err := b.try(perf.ModeConsume, "topic=absent num-records=5"); err == nil || !strings.Contains(err.Error(), "does not exist") || b.TopicInfo("absent") != nil {
+		if _, err := b.try(perf.ModeConsume, "topic=absent num-records=5"); err == nil ||
+			!strings.Contains(err.Error(), "does not exist") || b.TopicInfo("absent") != nil {
 			t.Errorf("a missing topic: %v", err)
 		}
 		b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.JoinGroup}, Err: kerr.CoordinatorLoadInProgress, Count: -1})
@@ -200,7 +203,8 @@ func TestATimedReadDoesNotHideAStallOrAnEmptyTopic(t *testing.T) {
 			fetches++
 			return fetches > 12
 		}})
-		if r := b.succeed(perf.ModeConsume, "duration=2s fetch-size=1"); r.Consume.Seconds != 2 || !r.Warned("stalled") || r.Verdict.Limiter == perf.ByGenerator {
+		if r := b.succeed(perf.ModeConsume, "duration=2s fetch-size=1"); r.Consume.Seconds != 2 || !r.Warned("stalled") ||
+			r.Verdict.Limiter == perf.ByGenerator {
 			t.Errorf("%d records in %v s, %+v", r.Consume.Records, r.Consume.Seconds, r.Verdict)
 		}
 	})

@@ -73,13 +73,15 @@ func (s *session) measuredLoad() produce.Load {
 	}
 	from, to := c.Throughput.Records(s.pool.MeanSize), c.RampTo.Records(s.pool.MeanSize)
 	if ceiling := load.Schedule.From; ceiling > 0 && max(from, to) > ceiling {
-		s.result.warn(warning.SettingAdjusted, "The throughput asked for is above max-throughput, so the run was held to %s.", c.MaxThroughput)
+		s.result.warn(warning.SettingAdjusted, "The throughput asked for is above max-throughput, so the run was held to %s.",
+			c.MaxThroughput)
 		from, to = min(from, ceiling), min(to, ceiling)
 	}
 	load.Schedule.From, load.Schedule.To, load.Ceiling = from, to, false
 	if from != to {
 		load.Schedule.Ramp = c.Duration
-		if byCount := time.Duration(min(2*float64(records)/(from+to), 1e9) * 1e9); records > 0 && (c.Duration == 0 || byCount < c.Duration) {
+		byCount := time.Duration(min(2*float64(records)/(from+to), 1e9) * 1e9)
+		if records > 0 && (c.Duration == 0 || byCount < c.Duration) {
 			load.Schedule.Ramp = byCount
 		}
 	}
@@ -114,7 +116,9 @@ func (s *session) warmAndMeasure(ctx context.Context, producers *produce.Produce
 }
 
 // send runs one load to its end. Records that were not acknowledged set the result's failure.
-func (s *session) send(ctx context.Context, producers *produce.Producers, load produce.Load, stage Stage, starting func()) (*Produce, error) {
+func (s *session) send(
+	ctx context.Context, producers *produce.Producers, load produce.Load, stage Stage, starting func(),
+) (*Produce, error) {
 	unacknowledged := s.config.Client.Producer.Acks == client.AcksNone
 	var before []int64
 	if unacknowledged {
@@ -176,7 +180,8 @@ func (s *session) confirmByOffsets(ctx context.Context, outcome *produce.Outcome
 		outcome.Acknowledged, outcome.Failed = stored, outcome.Failed+missing
 		outcome.Bytes, outcome.KeyBytes = scale(outcome.Bytes, stored, written), scale(outcome.KeyBytes, stored, written)
 		outcome.Errors = append(outcome.Errors, produce.Error{
-			Kind: "NOT_STORED", Records: missing, Message: "Written with acks=0, but the end offsets did not move. Run with --acks 1 to see the broker's reason.",
+			Kind: "NOT_STORED", Records: missing,
+			Message: "Written with acks=0, but the end offsets did not move. Run with --acks 1 to see the broker's reason.",
 		})
 	} else if stage == StageMeasure && (stored > written || s.config.Workers > 1 || s.shared && s.own == nil) {
 		s.result.warn(warning.Unacknowledged, "These records were written, not acknowledged: at acks=0 kperf checks the end offsets, "+
@@ -188,6 +193,7 @@ func (s *session) confirmByOffsets(ctx context.Context, outcome *produce.Outcome
 func (s *session) refuseAll(err error) {
 	refusal, _ := errors.AsType[*kerr.Error](err)
 	records := s.config.Records
-	s.result.Produce = &Produce{Flow: Flow{Engine: Engine(s.config.Engine)}, Failed: records, Errors: []ErrorCount{{refusal.Message, refusal.Description, records}}}
+	s.result.Produce = &Produce{Flow: Flow{Engine: Engine(s.config.Engine)}, Failed: records,
+		Errors: []ErrorCount{{refusal.Message, refusal.Description, records}}}
 	s.result.fail("No permission to write. Check this account's ACLs; --topic names a topic that it may use.")
 }

@@ -24,13 +24,16 @@ func TestWhatIsReportedIsWhatIsStored(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
 		for codec, name := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 			acks := []string{"0", "1", "all"}[codec%3]
-			p := b.succeed(perf.ModeProduce, fmt.Sprintf("topic=%s compression=%[1]s acks=%s payload=json record-size=300 producers=2 num-records=2001", name, acks)).Produce
+			p := b.succeed(perf.ModeProduce,
+				fmt.Sprintf("topic=%s compression=%[1]s acks=%s payload=json record-size=300 producers=2 num-records=2001", name,
+					acks)).Produce
 			records, wire := b.Stored(name)
 			if p.Records != 2001 || records != 2001 || p.Bytes != 2001*300 || p.WireBytes != wire || p.Latency.Count != 2001 {
 				t.Errorf("%s: reported %d records and %d wire bytes; stored %d and %d", name, p.Records, p.WireBytes, records, wire)
 			}
 			// A batch too small to gain from compression may go without.
-			if !slices.ContainsFunc(kafkatest.ReadAll(t, b.Address, name, 2001), func(r *kgo.Record) bool { return int(r.Attrs.CompressionType()) == codec }) {
+			if !slices.ContainsFunc(kafkatest.ReadAll(t, b.Address, name, 2001),
+				func(r *kgo.Record) bool { return int(r.Attrs.CompressionType()) == codec }) {
 				t.Errorf("no batch arrived as %s", name)
 			}
 			if (p.CompressionRatio == 1) != (name == "none") {
@@ -42,7 +45,8 @@ func TestWhatIsReportedIsWhatIsStored(t *testing.T) {
 
 func TestRetriesAndNewLeadersNeitherLoseNorRepeat(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
-		b.Fault(kfake.Fault{Keys: produceKey, Err: kerr.RequestTimedOut, Count: 4}, kfake.Fault{Keys: produceKey, Err: kerr.NotEnoughReplicas, Count: 4})
+		b.Fault(kfake.Fault{Keys: produceKey, Err: kerr.RequestTimedOut, Count: 4},
+			kfake.Fault{Keys: produceKey, Err: kerr.NotEnoughReplicas, Count: 4})
 		number := 0
 		b.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 			b.KeepControl()
@@ -112,7 +116,8 @@ func TestKeysGoWhereJavaSendsThem(t *testing.T) {
 	var size int64
 	for _, r := range kafkatest.ReadAll(t, b.Address, "orders", 300) {
 		size += int64(len(r.Key) + len(r.Value))
-		if want := kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, 3); int(r.Partition) != want || !strings.HasSuffix(string(r.Value), string(r.Key)) {
+		if want := kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, 3); int(r.Partition) != want ||
+			!strings.HasSuffix(string(r.Value), string(r.Key)) {
 			t.Fatalf("key %s, value %s in partition %d", r.Key, r.Value, r.Partition)
 		}
 	}
@@ -140,11 +145,13 @@ func TestOnlyTemporaryTopicsAreDeletedAndNoneIsAltered(t *testing.T) {
 		}
 		return true
 	}})
-	if r := b.succeed(perf.ModeProduce, ""); b.TopicInfo(r.Topics[0]) != nil || retention == nil || *retention != fmt.Sprint(time.Hour.Milliseconds()) {
+	if r := b.succeed(perf.ModeProduce, ""); b.TopicInfo(r.Topics[0]) != nil || retention == nil ||
+		*retention != fmt.Sprint(time.Hour.Milliseconds()) {
 		t.Errorf("the temporary topic is still there, or had no short retention")
 	}
 	for _, pairs := range []string{"keep-topic=true", "topic=new", "topic=orders"} {
-		if r := b.succeed(perf.ModeProduce, pairs); b.TopicInfo(r.Topics[0]) == nil || r.Settings["partitions"] != fmt.Sprint(len(b.PartitionInfos(r.Topics[0]))) {
+		if r := b.succeed(perf.ModeProduce, pairs); b.TopicInfo(r.Topics[0]) == nil ||
+			r.Settings["partitions"] != fmt.Sprint(len(b.PartitionInfos(r.Topics[0]))) {
 			t.Errorf("%s: the topic is gone, or the result has the wrong partitions", pairs)
 		}
 	}

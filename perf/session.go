@@ -56,7 +56,8 @@ type session struct {
 
 func (s *session) run(ctx context.Context) (*Result, error) {
 	c := s.config
-	s.result = &Result{Kind: "run", Version: 1, ID: rand.Text()[:12], Mode: Mode(c.Mode), Settings: maps.Clone(c.Effective), Warnings: []Warning{}}
+	s.result = &Result{Kind: "run", Version: 1, ID: rand.Text()[:12], Mode: Mode(c.Mode), Settings: maps.Clone(c.Effective),
+		Warnings: []Warning{}}
 	for _, note := range c.Notes {
 		s.result.warn(WarningCode(note.Code), "%s", note.Message)
 	}
@@ -144,10 +145,12 @@ func (s *session) connect(ctx context.Context) error {
 			"and no network lies between them. To size hardware, measure that hardware with --bootstrap-server.")
 	}
 	if s.own != nil && s.own.inProcess && s.result.Cluster.Kind == Embedded {
-		s.result.warn(warning.InProcessCluster, "The embedded cluster ran in this process, so its CPU counts as the generator's. Set Runner.Executable to keep them apart.")
+		s.result.warn(warning.InProcessCluster,
+			"The embedded cluster ran in this process, so its CPU counts as the generator's. Set Runner.Executable to keep them apart.")
 	}
 	if s.own != nil && s.own.cold {
-		s.result.warn(warning.ClusterCold, "The new brokers were not warmed until their rate stopped rising, and a cold JVM is many times slower. Raise --cluster-warmup.")
+		s.result.warn(warning.ClusterCold,
+			"The new brokers were not warmed until their rate stopped rising, and a cold JVM is many times slower. Raise --cluster-warmup.")
 	}
 	if err == nil {
 		s.admin, err = s.client.New(kgo.RetryTimeout(10 * time.Second))
@@ -168,7 +171,8 @@ func (s *session) cleanUp(ctx context.Context) {
 	}
 	if err := topics.Delete(ctx, s.admin, s.temporaryTopics); err != nil && s.own == nil {
 		s.runner.notify("Topic %s could not be deleted; `kperf cleanup` lists what is left.", s.temporaryTopics[0])
-		s.result.warn(warning.CleanupFailed, "The temporary topic could not be deleted (%v). Run `kperf cleanup` to list what is left.", err)
+		s.result.warn(warning.CleanupFailed, "The temporary topic could not be deleted (%v). Run `kperf cleanup` to list what is left.",
+			err)
 	}
 }
 

@@ -49,7 +49,8 @@ func (s *session) prepareTopics(ctx context.Context) error {
 	if s.layout = topics.NewLayout(found, c.Worker, c.Workers); c.Mode == settings.Produce {
 		s.layout = topics.NewLayout(found, 0, 1)
 	} else if i := slices.IndexFunc(found, func(t topics.Topic) bool { return t.Partitions < c.Workers }); i >= 0 {
-		return problem.New(c.Where("workers"), "each worker reads partitions of its own, and %s has only %d", found[i].Name, found[i].Partitions)
+		return problem.New(c.Where("workers"), "each worker reads partitions of its own, and %s has only %d", found[i].Name,
+			found[i].Partitions)
 	}
 	s.result.Topics = s.layout.Names()
 	s.result.Settings["partitions"] = strconv.Itoa(found[0].Partitions)
@@ -85,10 +86,12 @@ func (s *session) checkExisting(ctx context.Context, existing []topics.Topic) er
 	var problems problem.List
 	for _, topic := range existing {
 		if c.Has("partitions") && topic.Partitions != c.Partitions {
-			problems.Add(c.Where("partitions"), "topic %s exists with %d partitions, and kperf never alters a topic", topic.Name, topic.Partitions)
+			problems.Add(c.Where("partitions"), "topic %s exists with %d partitions, and kperf never alters a topic", topic.Name,
+				topic.Partitions)
 		}
 		if c.Has("replication-factor") && topic.Replication != c.Replication {
-			problems.Add(c.Where("replication-factor"), "topic %s exists with replication %d, and kperf never alters a topic", topic.Name, topic.Replication)
+			problems.Add(c.Where("replication-factor"), "topic %s exists with replication %d, and kperf never alters a topic", topic.Name,
+				topic.Replication)
 		}
 		if len(c.TopicConfigs) == 0 {
 			continue
@@ -100,7 +103,8 @@ func (s *session) checkExisting(ctx context.Context, existing []topics.Topic) er
 		for _, key := range slices.Sorted(maps.Keys(c.TopicConfigs)) {
 			same := func(have kadm.Config) bool { return have.Key == key && have.MaybeValue() == c.TopicConfigs[key] }
 			if !slices.ContainsFunc(described, func(d kadm.ResourceConfig) bool { return slices.ContainsFunc(d.Configs, same) }) {
-				problems.Add(c.Where(settings.TopicConfig+"."+key), "topic %s exists with another %s, and kperf never alters a topic", topic.Name, key)
+				problems.Add(c.Where(settings.TopicConfig+"."+key), "topic %s exists with another %s, and kperf never alters a topic",
+					topic.Name, key)
 			}
 		}
 	}
@@ -109,7 +113,8 @@ func (s *session) checkExisting(ctx context.Context, existing []topics.Topic) er
 
 func (s *session) create(ctx context.Context, all, missing []string) error {
 	c, brokers := s.config, s.result.Cluster.Brokers
-	shape := topics.Shape{Partitions: c.Partitions, Replication: cmp.Or(c.Replication, settings.DefaultReplication(brokers)), Configs: map[string]string{}}
+	shape := topics.Shape{Partitions: c.Partitions, Replication: cmp.Or(c.Replication, settings.DefaultReplication(brokers)),
+		Configs: map[string]string{}}
 	temporary := c.Topic == "" && c.Include == nil && !c.KeepTopic
 	if temporary && s.result.Cluster.Kind == Remote {
 		// What a crash leaves frees its disk soon. A run of unknown length that reads its records back gets a day.

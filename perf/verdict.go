@@ -47,7 +47,8 @@ func (r *Result) judge() {
 	case behind != "" && (r.Produce != nil || !onTarget):
 		r.Verdict = Verdict{ByConsumers, behind}
 	case onTarget:
-		r.Verdict = Verdict{ByThrottle, fmt.Sprintf("it asked for %s records/s and got them, so the cluster may carry more", units.Short(flow.TargetPerSec))}
+		r.Verdict = Verdict{ByThrottle,
+			fmt.Sprintf("it asked for %s records/s and got them, so the cluster may carry more", units.Short(flow.TargetPerSec))}
 	case r.Settings["one-at-a-time"] == "true":
 		r.Verdict = Verdict{ByThrottle, "one record was under way at a time, so the rate only mirrors the latency"}
 	case slow != "":
@@ -107,7 +108,8 @@ func (r *Result) slowBroker() string {
 		return ""
 	}
 	return fmt.Sprintf("broker %d took %s ms a request against at most %s ms for the others, and carried %s of the records",
-		worst.ID, units.Figure(worst.MeanRequestMs), units.Figure(next.MeanRequestMs), units.Percent(units.Ratio(worst.Records, r.Produce.Records)))
+		worst.ID, units.Figure(worst.MeanRequestMs), units.Figure(next.MeanRequestMs),
+		units.Percent(units.Ratio(worst.Records, r.Produce.Records)))
 }
 
 func (r *Result) consumersBehind() string {
@@ -164,7 +166,8 @@ func (r *Result) generatorRemedy() string {
 func (r *Result) judgeLength() {
 	flow := r.Flow()
 	if flow.Seconds < shortSeconds {
-		r.warn(warning.ShortRun, "The run lasted only %s, so start-up and buffers weigh heavily on its figures. Measure for longer.", units.Seconds(flow.Seconds))
+		r.warn(warning.ShortRun, "The run lasted only %s, so start-up and buffers weigh heavily on its figures. Measure for longer.",
+			units.Seconds(flow.Seconds))
 	}
 	var rates []float64
 	for _, p := range r.Series {
@@ -195,11 +198,13 @@ func (r *Result) judgeOrder() {
 		return
 	}
 	if e.Duplicated+e.Reordered > 0 {
-		r.warn(warning.DuplicatedOrReordered, "The log holds %s and %s out of order. Retries do that unless the producer is idempotent: use --acks all.",
+		r.warn(warning.DuplicatedOrReordered,
+			"The log holds %s and %s out of order. Retries do that unless the producer is idempotent: use --acks all.",
 			units.Plural(e.Duplicated, "duplicate"), units.Plural(e.Reordered, "record"))
 	}
 	if e.Negative > 0 {
-		r.warn(warning.NegativeLatency, "%s arrived before the time stamped on them, and are left out of the latency. Something rewrote their headers.",
+		r.warn(warning.NegativeLatency,
+			"%s arrived before the time stamped on them, and are left out of the latency. Something rewrote their headers.",
 			units.Plural(e.Negative, "record"))
 	}
 }

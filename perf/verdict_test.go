@@ -89,7 +89,8 @@ func TestALongSeriesStaysSmallAndKeepsItsTotalsAndPeaks(t *testing.T) {
 	for _, p := range s.points {
 		total.extend(p)
 	}
-	if len(s.points) > maxPoints || len(s.points) < maxPoints/2 || total.Produced != 7*86_400 || total.Seconds != 86_400 || total.Max != 49_999 {
+	if len(s.points) > maxPoints || len(s.points) < maxPoints/2 || total.Produced != 7*86_400 || total.Seconds != 86_400 ||
+		total.Max != 49_999 {
 		t.Errorf("%d points hold %+v", len(s.points), total)
 	}
 }

@@ -30,7 +30,8 @@ func (s *session) joinTeam(ctx context.Context) error {
 	})
 	spec := workers.Spec{
 		Client: s.client, Topic: s.name + "-control", Replication: settings.DefaultReplication(s.result.Cluster.Brokers),
-		Worker: c.Worker, Workers: c.Workers, Timeout: c.WorkerTimeout, Settings: fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, c.Mode, load))),
+		Worker: c.Worker, Workers: c.Workers, Timeout: c.WorkerTimeout,
+		Settings: fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, c.Mode, load))),
 	}
 	s.temporaryTopics = append(s.temporaryTopics, spec.Topic)
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)

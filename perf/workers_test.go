@@ -44,7 +44,8 @@ func TestWorkersSplitTheLoadExactlyAndCleanUp(t *testing.T) {
 			b := newBench(t, "num-records=1000 throughput=5000")
 			results := b.team(mode, "", 0, 1, 2)
 			merged := results[0]
-			if merged.Failure != "" || merged.Workers.Merged != 3 || merged.Flow().Records != 1000 || results[2].Flow().Records != 333 || merged.Flow().RecordsPerSec > 5100 {
+			if merged.Failure != "" || merged.Workers.Merged != 3 || merged.Flow().Records != 1000 || results[2].Flow().Records != 333 ||
+				merged.Flow().RecordsPerSec > 5100 {
 				t.Errorf("%q: %+v", merged.Failure, merged.Flow())
 			}
 			if e := merged.EndToEnd; mode == perf.ModeEndToEnd && (e.Latency.Count != 1000 || merged.Consume.Records != 1000) {

@@ -57,7 +57,8 @@ func (m model) explain(p *Plan) (formulas []Formula) {
 		add("cross-zone", "{Wa} × (({Z} − 1) / {Z} + {R} − ceil({R} / {Z}) + {C} × "+toGroup+")", mbps(p.CrossZoneMBps))
 	}
 	if p.RefillSeconds > 0 {
-		add("refill", "{storage} MB / ({failure-utilization} × min({network}, {disk throughput}) − {ρ} × {W})", units.Seconds(p.RefillSeconds))
+		add("refill", "{storage} MB / ({failure-utilization} × min({network}, {disk throughput}) − {ρ} × {W})",
+			units.Seconds(p.RefillSeconds))
 	}
 	rules := p.RulesOfThumb
 	add("rule: partitions", "max({t} / {p}, {t} / {c})", units.Whole(rules.Partitions))

@@ -133,7 +133,8 @@ func (m model) resources() (all []resource) {
 	}
 	return append(all,
 		resource{Storage, "bytes", m.Disk, m.DiskFill, false, func(data, _ float64) float64 { return data * m.storedOnce() }},
-		resource{Replicas, "replicas", replicasPerBroker, 1, false, func(data, _ float64) float64 { return data * float64(m.leastPartitions()) }})
+		resource{Replicas, "replicas", replicasPerBroker, 1, false,
+			func(data, _ float64) float64 { return data * float64(m.leastPartitions()) }})
 }
 
 // strain is a resource's use over what is allowed, in the worse of its two checks. Up to 1 fits.

@@ -43,7 +43,8 @@ func New(inputs Inputs, measured Measurement) (*Plan, error) {
 	}
 	p := &Plan{Kind: "plan", Version: 1, TargetMBps: m.Target, AverageMBps: m.Average, Inputs: used}
 	if p.BrokersNeeded, p.Binding = m.size(); p.BrokersNeeded > mostBrokers {
-		return nil, problem.New("--target-mbps", "%s would need over %s brokers; check the units of the inputs", p.Binding, units.Whole(mostBrokers))
+		return nil, problem.New("--target-mbps", "%s would need over %s brokers; check the units of the inputs", p.Binding,
+			units.Whole(mostBrokers))
 	}
 	if p.Brokers = m.Brokers; p.Brokers == 0 {
 		p.Brokers = p.BrokersNeeded

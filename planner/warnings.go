@@ -22,27 +22,33 @@ func (m model) warn(p *Plan) {
 	}
 	lost := map[planinput.Survive]int{planinput.SurviveBroker: 1, planinput.SurviveZone: (m.Replication + m.Zones - 1) / m.Zones}[m.Survive]
 	if left := m.Replication - lost; left < m.MinInSync {
-		add(warning.MinInSyncReplicas, "Losing a %s leaves %d of %d replicas, fewer than min.insync.replicas (%d), so acks=all writes would stop. "+
-			"More brokers cannot fix that: raise the replication or the zones, or lower min.insync.replicas.", m.Survive, left, m.Replication, m.MinInSync)
+		add(warning.MinInSyncReplicas,
+			"Losing a %s leaves %d of %d replicas, fewer than min.insync.replicas (%d), so acks=all writes would stop. "+
+				"More brokers cannot fix that: raise the replication or the zones, or lower min.insync.replicas.", m.Survive, left,
+			m.Replication, m.MinInSync)
 	}
 	if m.Replication > 1 && (p.RefillSeconds == 0 || p.RefillSeconds > units.Day.Seconds()) {
 		took := "never catch up, as it has no throughput to spare"
 		if p.RefillSeconds > 0 {
 			took = "take " + units.Seconds(p.RefillSeconds) + " to refill"
 		}
-		add(warning.SlowRefill, "A replaced broker would %s, and its partitions are a replica short until then. Use more, smaller brokers, or tiered storage.", took)
+		add(warning.SlowRefill, "A replaced broker would %s, and its partitions are a replica short until then. Use more, "+
+			"smaller brokers, or tiered storage.", took)
 	}
 	replicas := m.dataShare(float64(p.Brokers)) * float64(p.Partitions)
 	if p.Fits && p.DiskBytesPerBroker*m.DiskFill+replicas*segmentBytes > m.Disk {
-		add(warning.OpenSegments, "Retention frees whole segments, and 1 GiB for each of a broker's %s replicas would overflow its disk. Lower segment.bytes.",
+		add(warning.OpenSegments, "Retention frees whole segments, and 1 GiB for each of a broker's %s replicas would overflow "+
+			"its disk. Lower segment.bytes.",
 			units.Grouped(replicas, 0))
 	}
 	if p.Partitions > manyPartitions {
-		add(warning.ManyPartitions, "%s partitions slow elections, rebalances and batching. Measure one partition's rate, or split the load among clusters.",
+		add(warning.ManyPartitions,
+			"%s partitions slow elections, rebalances and batching. Measure one partition's rate, or split the load among clusters.",
 			units.Whole(p.Partitions))
 	}
 	if _, spreads := m.partitions(p.Brokers); p.Fits && !spreads {
-		add(warning.UnevenLeaders, "Partitions are whole, so after a failure a broker leads %s of %d and passes its margin. Add partitions or a broker.",
+		add(warning.UnevenLeaders,
+			"Partitions are whole, so after a failure a broker leads %s of %d and passes its margin. Add partitions or a broker.",
 			units.Short(p.LeadersInFailure), p.Partitions)
 	}
 	if p.Binding != Storage {
@@ -51,7 +57,8 @@ func (m model) warn(p *Plan) {
 	if saving := m.storageSaving(p.BrokersNeeded); saving != "" {
 		add(warning.StorageDecides, "Storage decides. %s", saving)
 	}
-	if !slices.ContainsFunc(p.Inputs, func(i Input) bool { return i.Name == "average-mbps" && i.Source != Assumed }) && m.DailyRecords == 0 {
+	if !slices.ContainsFunc(p.Inputs, func(i Input) bool { return i.Name == "average-mbps" && i.Source != Assumed }) &&
+		m.DailyRecords == 0 {
 		add(warning.PeakAllDay, "Storage assumes that the peak lasts all day. If it does not, give --average-mbps.")
 	}
 }

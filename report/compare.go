@@ -42,7 +42,8 @@ func (v compareView) document() *document.Document {
 				continue
 			}
 			finding := cmp.Or(when(c.Regression, "regression"), when(c.Significant, "real"), when(c.P > 0, "~"), "too few runs")
-			t.Add(v.label(c), units.Figure(c.Old), units.Figure(c.New), signedPercent(c.Change), when(c.P > 0, units.Grouped(c.P, 3)), finding)
+			t.Add(v.label(c), units.Figure(c.Old), units.Figure(c.New), signedPercent(c.Change), when(c.P > 0, units.Grouped(c.P, 3)),
+				finding)
 			if c.Regression {
 				regressions++
 			} else if c.Significant {
@@ -61,11 +62,13 @@ func (v compareView) document() *document.Document {
 	}
 	switch d.Bad = regressions > 0; {
 	case regressions > 0:
-		d.Answer = []string{units.Plural(regressions, "figure") + " got significantly worse" + when(v.Tolerance > 0, ", by more than "+units.Short(100*v.Tolerance)+"%") + "."}
+		d.Answer = []string{units.Plural(regressions, "figure") + " got significantly worse" +
+			when(v.Tolerance > 0, ", by more than "+units.Short(100*v.Tolerance)+"%") + "."}
 	case len(v.Obstacles) > 0:
 		d.Answer = []string{"These results cannot rule out a regression; see the warnings."}
 	default:
-		d.Answer = []string{fmt.Sprintf("No regression. %d of %s changed significantly; ~ cannot be told from chance.", significant, units.Plural(len(v.Changes), "figure"))}
+		d.Answer = []string{fmt.Sprintf("No regression. %d of %s changed significantly; ~ cannot be told from chance.", significant,
+			units.Plural(len(v.Changes), "figure"))}
 	}
 	return d
 }
@@ -73,8 +76,10 @@ func (v compareView) document() *document.Document {
 func (v compareView) charts() (panels []chart.Panel) {
 	for _, figure := range v.figures() {
 		panel := chart.Panel{
-			Title: "Old and new " + figure.Figure, Note: "* marks a significant change.", Y: chart.Axis{Label: figure.Figure + " (" + figure.Unit + ")"},
-			X: chart.Axis{Label: "cell, in the order of the table"}, Series: []chart.Series{{Name: "old", Style: chart.Bars}, {Name: "new", Style: chart.Bars}},
+			Title: "Old and new " + figure.Figure, Note: "* marks a significant change.",
+			Y:      chart.Axis{Label: figure.Figure + " (" + figure.Unit + ")"},
+			X:      chart.Axis{Label: "cell, in the order of the table"},
+			Series: []chart.Series{{Name: "old", Style: chart.Bars}, {Name: "new", Style: chart.Bars}},
 		}
 		for _, c := range v.Changes {
 			if at := float64(len(panel.X.Names)); c.Figure == figure.Figure {

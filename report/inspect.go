@@ -23,7 +23,8 @@ func inMB[T int64 | float64](bytes *T) string {
 func (v inspectView) document() *document.Document {
 	d := &document.Document{Title: "Cluster " + v.ClusterID, Command: v.Command, Context: units.Plural(len(v.Brokers), "broker") +
 		when(v.Controller >= 0, fmt.Sprint(", controller ", v.Controller)) + ", rates over " + units.Seconds(v.Seconds)}
-	brokers := &document.Table{Columns: append([]document.Column{{Title: "broker"}, {Title: "address"}, {Title: "rack"}}, numbers("leaders", "replicas", "size (MB)")...)}
+	brokers := &document.Table{Columns: append([]document.Column{{Title: "broker"}, {Title: "address"}, {Title: "rack"}},
+		numbers("leaders", "replicas", "size (MB)")...)}
 	for _, b := range v.Brokers {
 		brokers.Add(fmt.Sprint(b.ID), b.Address, b.Rack, units.Whole(b.Leaders), units.Whole(b.Replicas), inMB(b.Bytes))
 	}
@@ -36,7 +37,8 @@ func (v inspectView) document() *document.Document {
 	topics := table("topic", "partitions", "replicas", "out of sync", "size (MB)", "records/s", "MB/s")
 	var records, bytes float64
 	for _, t := range v.Topics {
-		topics.Add(t.Name, units.Whole(len(t.Partitions)), units.Whole(t.Replication), units.Whole(t.OutOfSync), inMB(t.Bytes), units.Figure(t.RecordsPerSec), inMB(t.BytesPerSec))
+		topics.Add(t.Name, units.Whole(len(t.Partitions)), units.Whole(t.Replication), units.Whole(t.OutOfSync), inMB(t.Bytes),
+			units.Figure(t.RecordsPerSec), inMB(t.BytesPerSec))
 		if records += t.RecordsPerSec; t.BytesPerSec != nil {
 			bytes += *t.BytesPerSec
 		}
@@ -45,7 +47,8 @@ func (v inspectView) document() *document.Document {
 	if len(v.Topics) == 1 {
 		describeTopic(d, v.Topics[0])
 	}
-	groups := &document.Table{Columns: append([]document.Column{{Title: "group"}, {Title: "state"}}, numbers("members", "coordinator", "offsets partition", "lag")...)}
+	groups := &document.Table{Columns: append([]document.Column{{Title: "group"}, {Title: "state"}},
+		numbers("members", "coordinator", "offsets partition", "lag")...)}
 	for _, g := range v.Groups {
 		partition := ""
 		if g.OffsetsPartition != nil {
@@ -55,7 +58,8 @@ func (v inspectView) document() *document.Document {
 	}
 	d.Add(document.Section{Table: groups, Lines: v.Notes})
 	d.Warnings = v.Warnings
-	d.Answer = []string{units.Figure(records) + " records/s" + when(bytes > 0, ", "+mbps(bytes)+" MB/s as stored,") + " are arriving in " + units.Plural(len(v.Topics), "topic") + "."}
+	d.Answer = []string{units.Figure(records) + " records/s" + when(bytes > 0, ", "+mbps(bytes)+" MB/s as stored,") + " are arriving in " +
+		units.Plural(len(v.Topics), "topic") + "."}
 	return d
 }
 
@@ -63,23 +67,29 @@ func describeTopic(d *document.Document, topic inspect.Topic) {
 	list := func(ids []int32) string { return strings.ReplaceAll(strings.Trim(fmt.Sprint(ids), "[]"), " ", ",") }
 	partitions := &document.Table{Columns: numbers("partition", "leader", "replicas", "in sync", "start offset", "end offset", "size (MB)")}
 	for _, p := range topic.Partitions {
-		partitions.Add(fmt.Sprint(p.ID), fmt.Sprint(p.Leader), list(p.Replicas), list(p.InSync), units.Whole(p.StartOffset), units.Whole(p.EndOffset), when(topic.Bytes != nil, inMB(&p.Bytes)))
+		partitions.Add(fmt.Sprint(p.ID), fmt.Sprint(p.Leader), list(p.Replicas), list(p.InSync), units.Whole(p.StartOffset),
+			units.Whole(p.EndOffset), when(topic.Bytes != nil, inMB(&p.Bytes)))
 	}
 	d.Add(document.Section{Table: partitions})
 	s := topic.Sample
 	if s == nil {
 		return
 	}
-	batches := &document.Table{Columns: append(numbers("partition", "first offset", "last offset", "records", "bytes"), document.Column{Title: "codec"})}
+	batches := &document.Table{Columns: append(numbers("partition", "first offset", "last offset", "records", "bytes"),
+		document.Column{Title: "codec"})}
 	for _, b := range s.Batches {
-		batches.Add(fmt.Sprint(b.Partition), units.Whole(b.FirstOffset), units.Whole(b.LastOffset), units.Whole(b.Records), units.Whole(b.Bytes), b.Codec)
+		batches.Add(fmt.Sprint(b.Partition), units.Whole(b.FirstOffset), units.Whole(b.LastOffset), units.Whole(b.Records),
+			units.Whole(b.Bytes), b.Codec)
 	}
-	d.Add(document.Section{Heading: "The latest batches", Table: batches, Lines: []string{fmt.Sprintf("Over %s: %s each, %s a batch, compressed %s×.",
-		units.Plural(s.Records, "record"), units.Size(s.RecordBytes), units.Short(s.BatchRecords), units.Grouped(s.CompressionRatio, 2))}})
+	d.Add(document.Section{Heading: "The latest batches", Table: batches,
+		Lines: []string{fmt.Sprintf("Over %s: %s each, %s a batch, compressed %s×.",
+			units.Plural(s.Records, "record"), units.Size(s.RecordBytes), units.Short(s.BatchRecords),
+			units.Grouped(s.CompressionRatio, 2))}})
 }
 
 func (v inspectView) charts() []chart.Panel {
-	panel := chart.Panel{Title: "Partitions on each broker", X: chart.Axis{Label: "broker"}, Y: chart.Axis{Label: "partitions", Integers: true},
+	panel := chart.Panel{Title: "Partitions on each broker", X: chart.Axis{Label: "broker"},
+		Y:      chart.Axis{Label: "partitions", Integers: true},
 		Series: []chart.Series{{Name: "replicas", Style: chart.Bars}, {Name: "leaders", Style: chart.Bars}}}
 	for i, b := range v.Brokers {
 		panel.X.Names = append(panel.X.Names, fmt.Sprint(b.ID))

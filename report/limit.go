@@ -17,7 +17,8 @@ type limitView struct{ *sweep.Limit }
 func (v limitView) document() *document.Document {
 	d := &document.Document{
 		Title: "The highest sustained rate" + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")), Command: v.Command,
-		Answer: []string{when(v.Interrupted, "Interrupted. ") + when(v.Failure != "", "Failed: "+v.Failure+". ") + v.Conclusion}, Bad: !v.Confirmed,
+		Answer:   []string{when(v.Interrupted, "Interrupted. ") + when(v.Failure != "", "Failed: "+v.Failure+". ") + v.Conclusion},
+		Bad:      !v.Confirmed,
 		Warnings: warningsOf(v.Warnings...), Settings: settingFacts(v.Settings),
 	}
 	t := &document.Table{Columns: slices.Concat([]document.Column{{Title: "step"}},
@@ -28,10 +29,12 @@ func (v limitView) document() *document.Document {
 		trial, flow := v.Trials[i], run.Flow()
 		asked, outcome := "max", ""
 		if trial.Purpose != sweep.Probe {
-			asked, outcome = units.Figure(trial.TargetPerSec), cmp.Or(when(trial.Answer, "passed: the answer"), when(trial.Passed, "passed"), brief(trial.Reason))
+			asked = units.Figure(trial.TargetPerSec)
+			outcome = cmp.Or(when(trial.Answer, "passed: the answer"), when(trial.Passed, "passed"), brief(trial.Reason))
 		}
 		produce, endToEnd := run.ProduceLatency(), run.EndToEndLatency()
-		t.Add(fmt.Sprint(i+1, " ", trial.Purpose), asked, units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), p99Text(produce), p99Text(endToEnd), outcome)
+		t.Add(fmt.Sprint(i+1, " ", trial.Purpose), asked, units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), p99Text(produce),
+			p99Text(endToEnd), outcome)
 	}
 	d.Add(document.Section{Table: t})
 	return d
@@ -46,7 +49,8 @@ func brief(reason string) string {
 func (v limitView) charts() []chart.Panel {
 	p50, p99 := chart.Series{Name: "p50"}, chart.Series{Name: "p99"}
 	failed := chart.Series{Name: "p99 of a step that failed", Style: chart.Dots}
-	panel := chart.Panel{Title: "Latency against rate", X: chart.Axis{Label: "rate asked for (records/s)"}, Y: chart.Axis{Label: "latency from schedule (ms)", Log: true}}
+	panel := chart.Panel{Title: "Latency against rate", X: chart.Axis{Label: "rate asked for (records/s)"},
+		Y: chart.Axis{Label: "latency from schedule (ms)", Log: true}}
 	lowest, highest := 0.0, 0.0
 	for i, run := range v.Steps {
 		produce, endToEnd := run.ProduceLatency(), run.EndToEndLatency()
@@ -71,7 +75,9 @@ func (v limitView) charts() []chart.Panel {
 	if answer == nil {
 		return drawable([]chart.Panel{panel})
 	}
-	panel.Series = append(panel.Series, chart.Series{Name: "the answer", Style: chart.Reference, Points: []chart.Point{{X: v.RecordsPerSec, Y: lowest}, {X: v.RecordsPerSec, Y: highest}}})
+	panel.Series = append(panel.Series,
+		chart.Series{Name: "the answer", Style: chart.Reference,
+			Points: []chart.Point{{X: v.RecordsPerSec, Y: lowest}, {X: v.RecordsPerSec, Y: highest}}})
 	panels := caveat([]chart.Panel{panel}, answer.Cluster.Kind)
 	for _, detail := range (runView{answer}).charts() {
 		detail.Note += "At the answer's rate."

@@ -20,7 +20,8 @@ func (v planView) reversed() bool {
 
 func (v planView) document() *document.Document {
 	d := &document.Document{
-		Title: fmt.Sprintf("Plan for %s MB/s (%s Mbit/s) at the peak", units.Short(v.TargetMBps), units.Short(8*v.TargetMBps)), Command: v.Command, Bad: !v.Fits,
+		Title:   fmt.Sprintf("Plan for %s MB/s (%s Mbit/s) at the peak", units.Short(v.TargetMBps), units.Short(8*v.TargetMBps)),
+		Command: v.Command, Bad: !v.Fits,
 		Context: fmt.Sprintf("%s a day before compression", units.Size(v.DailyBytes)) +
 			when(v.ActiveRecordsPerSec > 0, ", "+units.Figure(v.ActiveRecordsPerSec)+" records/s in the active hours"),
 	}
@@ -48,7 +49,8 @@ func (v planView) document() *document.Document {
 	d.Add(document.Section{Heading: "Each broker", Facts: v.brokerFacts()})
 	d.Add(document.Section{Heading: "The cluster", Facts: v.clusterFacts()})
 	d.Add(document.Section{Heading: "Beside the rules of thumb", Table: v.rulesTable(),
-		Lines: []string{"The server rule ignores consumers and storage. The memory rule keeps the whole retention in RAM, so it is an upper bound."}})
+		Lines: []string{"The server rule ignores consumers and storage. The memory rule keeps the whole retention in RAM, so it " +
+			"is an upper bound."}})
 	d.Add(document.Section{Heading: "Settings to apply", Facts: apply})
 	for _, w := range v.Warnings {
 		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.Code(w.Code), Message: w.Message})
@@ -74,7 +76,8 @@ func (v planView) resourceTable() *document.Table {
 		}
 		cells := []string{v.resourceName(l.Resource) + when(unit != "replicas", " ("+unit+")"), units.Short(l.Capacity / divisor)}
 		for _, use := range []planner.Use{l.Normal, l.Failure} {
-			cells = append(cells, when(use.Allowed > 0, units.Figure(use.Amount/divisor)), when(use.Allowed > 0, units.Percent(units.Ratio(use.Amount, l.Capacity))))
+			cells = append(cells, when(use.Allowed > 0, units.Figure(use.Amount/divisor)),
+				when(use.Allowed > 0, units.Percent(units.Ratio(use.Amount, l.Capacity))))
 		}
 		t.Add(append(cells, units.Whole(l.Brokers), when(l.Resource == v.Binding, "◀"))...)
 	}
@@ -85,14 +88,16 @@ func gibibytes(bytes float64) string { return units.Short(bytes/units.GiB) + " G
 
 func (v planView) brokerFacts() []document.Fact {
 	facts := []document.Fact{
-		{Name: "Partitions", Value: fmt.Sprintf("%s replicas; leads %s", units.Short(v.ReplicasPerBroker), units.Short(v.LeadersPerBroker)) +
+		{Name: "Partitions", Value: units.Short(v.ReplicasPerBroker) + " replicas; leads " + units.Short(v.LeadersPerBroker) +
 			when(v.LeadersInFailure > 0, ", and up to "+units.Short(v.LeadersInFailure)+" in failure")},
-		{Name: "Disk", Value: units.Size(v.DiskBytesPerBroker) + " to buy" + when(v.RefillSeconds > 0 && v.Input("replication-factor") != "1", "; a new broker refills in "+units.Seconds(v.RefillSeconds))},
+		{Name: "Disk", Value: units.Size(v.DiskBytesPerBroker) + " to buy" +
+			when(v.RefillSeconds > 0 && v.Input("replication-factor") != "1", "; a new broker refills in "+units.Seconds(v.RefillSeconds))},
 		{Name: "Memory", Value: gibibytes(v.MemoryBytesPerBroker) + " advised, " + gibibytes(v.LeastMemoryBytesPerBroker) + " at least"},
 	}
 	if !slices.ContainsFunc(v.Limits, func(l planner.Limit) bool { return l.Resource == planner.NetworkIn }) {
 		n := float64(v.Brokers)
-		facts = append(facts, document.Fact{Name: "Network", Value: fmt.Sprintf("%s MB/s in and %s MB/s out, on average", units.Short(v.NetworkInMBps/n), units.Short(v.NetworkOutMBps/n))})
+		facts = append(facts, document.Fact{Name: "Network",
+			Value: fmt.Sprintf("%s MB/s in and %s MB/s out, on average", units.Short(v.NetworkInMBps/n), units.Short(v.NetworkOutMBps/n))})
 	}
 	return facts
 }
@@ -101,7 +106,8 @@ func (v planView) clusterFacts() []document.Fact {
 	facts := []document.Fact{
 		{Name: "Network", Value: fmt.Sprintf("%s MB/s in, %s MB/s out", units.Short(v.NetworkInMBps), units.Short(v.NetworkOutMBps)) +
 			when(v.CrossZoneMBps > 0, "; "+units.Short(v.CrossZoneMBps)+" MB/s across zones, on average")},
-		{Name: "Stored", Value: units.Size(v.StoredBytes) + when(v.RemoteBytes > 0, ", and "+units.Size(v.RemoteBytes)+" in tiered storage")},
+		{Name: "Stored", Value: units.Size(v.StoredBytes) +
+			when(v.RemoteBytes > 0, ", and "+units.Size(v.RemoteBytes)+" in tiered storage")},
 	}
 	if cost := v.MonthlyCost; cost.Total > 0 {
 		var priced, unpriced []string
@@ -115,8 +121,10 @@ func (v planView) clusterFacts() []document.Fact {
 		if v.RemoteBytes > 0 {
 			unpriced = append(unpriced, "tiered storage")
 		}
-		facts = append(facts, document.Fact{Name: "Cost", Value: fmt.Sprintf("%s a month (%s), %s a year", units.Figure(cost.Total), strings.Join(priced, ", "), units.Figure(12*cost.Total)) +
-			when(unpriced != nil, "; not priced: "+strings.Join(unpriced, ", "))})
+		facts = append(facts, document.Fact{Name: "Cost",
+			Value: fmt.Sprintf("%s a month (%s), %s a year", units.Figure(cost.Total), strings.Join(priced, ", "),
+				units.Figure(12*cost.Total)) +
+				when(unpriced != nil, "; not priced: "+strings.Join(unpriced, ", "))})
 	}
 	return facts
 }
@@ -136,9 +144,12 @@ func (v planView) answer() string {
 	case v.reversed():
 		return fmt.Sprintf("%s can carry %s MB/s, on %d partitions; %s runs out first.", brokers, most, v.Partitions, decides)
 	case !v.Fits:
-		return fmt.Sprintf("It does not fit: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps), v.BrokersNeeded, decides)
+		return fmt.Sprintf("It does not fit: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most,
+			units.Short(v.TargetMBps), v.BrokersNeeded, decides)
 	case v.Input("brokers") != "":
-		return fmt.Sprintf("It fits: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps), v.BrokersNeeded, decides)
+		return fmt.Sprintf("It fits: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps),
+			v.BrokersNeeded, decides)
 	}
-	return fmt.Sprintf("%s and %s partitions, decided by %s. That carries up to %s MB/s.", brokers, units.Whole(v.Partitions), decides, most)
+	return fmt.Sprintf("%s and %s partitions, decided by %s. That carries up to %s MB/s.", brokers, units.Whole(v.Partitions), decides,
+		most)
 }

@@ -15,8 +15,9 @@ func (v planView) charts() []chart.Panel {
 		Y: chart.Axis{Label: "share of the allowance (%)", Reach: 100}, Series: []chart.Series{{Name: "normally", Style: chart.Bars}},
 	}
 	failure := chart.Series{Name: "in failure", Style: chart.Bars}
+	shorten := strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured")
 	for i, l := range v.Limits {
-		used.X.Names = append(used.X.Names, strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured").Replace(v.resourceName(l.Resource)))
+		used.X.Names = append(used.X.Names, shorten.Replace(v.resourceName(l.Resource)))
 		share := func(use planner.Use) chart.Point {
 			return chart.Point{X: float64(i), Y: 100 * units.Ratio(use.Amount, use.Allowed*l.Capacity)}
 		}
@@ -27,7 +28,8 @@ func (v planView) charts() []chart.Panel {
 	if failure.Points != nil {
 		used.Series = append(used.Series, failure)
 	}
-	needed := chart.Panel{Title: "Brokers needed, and what decides", X: chart.Axis{Label: "target (MB/s)"}, Y: chart.Axis{Label: "brokers", Integers: true}}
+	needed := chart.Panel{Title: "Brokers needed, and what decides", X: chart.Axis{Label: "target (MB/s)"},
+		Y: chart.Axis{Label: "brokers", Integers: true}}
 	for _, p := range v.Curve {
 		i := slices.IndexFunc(needed.Series, func(s chart.Series) bool { return s.Name == v.resourceName(p.Binding) })
 		if i < 0 {
@@ -36,6 +38,7 @@ func (v planView) charts() []chart.Panel {
 		needed.Series[i].Points = append(needed.Series[i].Points, chart.Point{X: p.TargetMBps, Y: float64(p.Brokers)})
 	}
 	n := float64(v.BrokersNeeded)
-	needed.Series = append(needed.Series, chart.Series{Name: "this plan", Style: chart.Reference, Points: []chart.Point{{X: v.TargetMBps}, {X: v.TargetMBps, Y: n}, {Y: n}}})
+	needed.Series = append(needed.Series,
+		chart.Series{Name: "this plan", Style: chart.Reference, Points: []chart.Point{{X: v.TargetMBps}, {X: v.TargetMBps, Y: n}, {Y: n}}})
 	return []chart.Panel{used, needed}
 }

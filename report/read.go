@@ -28,7 +28,8 @@ func Read(data []byte) (Result, error) {
 	if err != nil {
 		return nil, describeJSON(err)
 	}
-	for _, result := range []Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan), new(inspect.Result)} {
+	for _, result := range []Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan),
+		new(inspect.Result)} {
 		if result.ResultKind() != kind || version < 1 || version > newestVersion {
 			continue
 		}
@@ -41,7 +42,8 @@ func Read(data []byte) (Result, error) {
 		return result, nil
 	}
 	if version > newestVersion {
-		return nil, fmt.Errorf("a newer kperf saved this result (format %d; this one reads up to %d); upgrade to open it", version, newestVersion)
+		return nil, fmt.Errorf("a newer kperf saved this result (format %d; this one reads up to %d); upgrade to open it", version,
+			newestVersion)
 	}
 	return nil, errForeign
 }
@@ -58,7 +60,8 @@ func identify(data []byte) (kind string, version int, err error) {
 		if key, err = decoder.Token(); err == nil {
 			err = decoder.Decode(&value)
 		}
-		if err == nil && (key == "kind" && json.Unmarshal(value, &kind) != nil || key == "version" && json.Unmarshal(value, &version) != nil) {
+		if err == nil && (key == "kind" && json.Unmarshal(value, &kind) != nil ||
+			key == "version" && json.Unmarshal(value, &version) != nil) {
 			err = errForeign
 		}
 	}
@@ -80,13 +83,15 @@ func whole(result Result) bool {
 	broken := func(run *perf.Result) bool { return run == nil || !whole(run) }
 	switch r := result.(type) {
 	case *perf.Result:
-		return r.Settings != nil && (r.EndToEnd == nil || r.Produce != nil && r.Consume != nil) && (r.Consume == nil || len(r.Consume.Members) > 0)
+		return r.Settings != nil && (r.EndToEnd == nil || r.Produce != nil && r.Consume != nil) &&
+			(r.Consume == nil || len(r.Consume.Members) > 0)
 	case *sweep.Limit:
 		return r != nil && len(r.Steps) == len(r.Trials) && !slices.ContainsFunc(r.Steps, broken)
 	case *sweep.Result:
 		for _, e := range r.Experiments {
 			for _, cell := range e.Cells {
-				if slices.ContainsFunc(cell.Runs, broken) || slices.ContainsFunc(cell.Limits, func(l *sweep.Limit) bool { return !whole(l) }) {
+				if slices.ContainsFunc(cell.Runs, broken) ||
+					slices.ContainsFunc(cell.Limits, func(l *sweep.Limit) bool { return !whole(l) }) {
 					return false
 				}
 			}

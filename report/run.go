@@ -38,7 +38,8 @@ func (v runView) document() *document.Document {
 	if v.Failure != "" {
 		d.Answer = append(d.Answer, "Failed. "+v.Failure)
 	} else if flow := v.Flow(); v.Verdict.Limiter != "" {
-		d.Answer = append(d.Answer, fmt.Sprintf("%s MB/s, limited by %s: %s.", mbps(flow.BytesPerSec), limiterName(v.Verdict.Limiter), v.Verdict.Evidence))
+		d.Answer = append(d.Answer,
+			fmt.Sprintf("%s MB/s, limited by %s: %s.", mbps(flow.BytesPerSec), limiterName(v.Verdict.Limiter), v.Verdict.Evidence))
 	}
 	for _, e := range v.Expectations {
 		d.Answer = append(d.Answer, fmt.Sprintf("%s %s: %s", either(e.Met, "✓ met", "✗ missed"), e.Expression, e.Observed))
@@ -48,7 +49,8 @@ func (v runView) document() *document.Document {
 
 func (v runView) title() string {
 	s := v.Settings
-	title := map[perf.Mode]string{perf.ModeProduce: "Produce", perf.ModeConsume: "Consume", perf.ModeEndToEnd: "End to end:", perf.ModeRebalance: "Rebalance under"}[v.Mode]
+	title := map[perf.Mode]string{perf.ModeProduce: "Produce", perf.ModeConsume: "Consume", perf.ModeEndToEnd: "End to end:",
+		perf.ModeRebalance: "Rebalance under"}[v.Mode]
 	count, _ := units.Count(s["num-records"])
 	rate := s["throughput"]
 	if number, err := units.Number(rate); err == nil {
@@ -131,8 +133,10 @@ func (v runView) facts() (facts []document.Fact) {
 		add("Join", "%s, not counted in the rate", units.Seconds(c.JoinSeconds))
 	}
 	if f := v.Flow(); f.Records > 0 {
-		add("Batches", "%s each on average, holding %s", units.Size(f.BatchBytes), either(f.BatchRecords == 1, "1 record", units.Short(f.BatchRecords)+" records"))
-		if hottest := hottestShare(f); hottest > 2 && len(f.Partitions) > 1 && v.Settings["key-distribution"] != "none" && v.Produce != nil {
+		add("Batches", "%s each on average, holding %s", units.Size(f.BatchBytes),
+			either(f.BatchRecords == 1, "1 record", units.Short(f.BatchRecords)+" records"))
+		if hottest := hottestShare(f); hottest > 2 && len(f.Partitions) > 1 && v.Settings["key-distribution"] != "none" &&
+			v.Produce != nil {
 			add("Partitions", "the hottest took %s× the mean", units.Grouped(hottest, 1))
 		}
 	}
@@ -140,7 +144,8 @@ func (v runView) facts() (facts []document.Fact) {
 		add("Check", "%s lost, %s duplicated, %s out of order", units.Whole(e.Lost), units.Whole(e.Duplicated), units.Whole(e.Reordered))
 		add("Lag", "%s records at most, %s at the end", units.Whole(e.MaxLag), units.Whole(e.FinalLag))
 		if b := e.Backlog; b != nil && b.DrainSeconds > 0 {
-			add("Backlog", "%s drained in %s, at %s MB/s", units.Size(float64(b.Bytes)), units.Seconds(b.DrainSeconds), mbps(float64(b.Bytes)/b.DrainSeconds))
+			add("Backlog", "%s drained in %s, at %s MB/s", units.Size(float64(b.Bytes)), units.Seconds(b.DrainSeconds),
+				mbps(float64(b.Bytes)/b.DrainSeconds))
 		} else if b != nil {
 			add("Backlog", "%s was not drained", units.Size(float64(b.Bytes)))
 		}
@@ -170,7 +175,8 @@ func (v runView) outcome() string {
 	if p.Failed+p.Unconfirmed+p.Unsent == 0 {
 		return text + ", none failed"
 	}
-	return fmt.Sprintf("%s, %s failed, %s unconfirmed, %s unsent", text, units.Whole(p.Failed), units.Whole(p.Unconfirmed), units.Whole(p.Unsent))
+	return fmt.Sprintf("%s, %s failed, %s unconfirmed, %s unsent", text, units.Whole(p.Failed), units.Whole(p.Unconfirmed),
+		units.Whole(p.Unsent))
 }
 
 type namedLatency struct {

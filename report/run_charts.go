@@ -38,7 +38,8 @@ func (v runView) charts() (panels []chart.Panel) {
 
 // caveat marks charts of a cluster that kperf started, because a chart gets sent on without its report.
 func caveat(panels []chart.Panel, kind perf.ClusterKind) []chart.Panel {
-	note := map[perf.ClusterKind]string{perf.Embedded: "Embedded cluster: not Kafka's figures. ", perf.Kafka: "Kafka and kperf on one machine. "}[kind]
+	note := map[perf.ClusterKind]string{perf.Embedded: "Embedded cluster: not Kafka's figures. ",
+		perf.Kafka: "Kafka and kperf on one machine. "}[kind]
 	for i := range panels {
 		panels[i].Note = note + panels[i].Note
 	}
@@ -82,7 +83,8 @@ func (v runView) overTime(title string, y chart.Axis, curves ...curve) chart.Pan
 func spectrum(title string, latencies []namedLatency) chart.Panel {
 	panel := chart.Panel{Title: title, Y: chart.Axis{Label: "latency (ms)", Log: true}, X: chart.Axis{
 		Label: "percentile", Log: true,
-		Ticks: []chart.Tick{{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 100, Label: "99"}, {At: 1e3, Label: "99.9"}, {At: 1e4, Label: "99.99"}},
+		Ticks: []chart.Tick{{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 100, Label: "99"}, {At: 1e3, Label: "99.9"},
+			{At: 1e4, Label: "99.99"}},
 	}}
 	for _, l := range latencies {
 		histogram, err := latency.Decode(l.Histogram, l.Mean, l.Max)
@@ -107,7 +109,8 @@ func (v runView) timeline(title string) chart.Panel {
 		topic     string
 		partition int32
 	}
-	panel := chart.Panel{Title: title, Note: "A gap is a rebalance under way.", X: chart.Axis{Label: timeLabel}, Y: chart.Axis{Label: "partition"}}
+	panel := chart.Panel{Title: title, Note: "A gap is a rebalance under way.", X: chart.Axis{Label: timeLabel},
+		Y: chart.Axis{Label: "partition"}}
 	lanes, members := map[place]int{}, map[int]int{}
 	for i, step := range v.Rebalance {
 		end := v.Flow().Seconds
@@ -128,7 +131,8 @@ func (v runView) timeline(title string) chart.Panel {
 					lanes[at], panel.Y.Names = len(lanes), append(panel.Y.Names, fmt.Sprint(partition))
 				}
 				series := &panel.Series[members[m.Number]]
-				series.Points = append(series.Points, chart.Point{Y: float64(lanes[at]), Low: step.At + step.SettleSeconds, High: cmp.Or(end, step.At)})
+				series.Points = append(series.Points,
+					chart.Point{Y: float64(lanes[at]), Low: step.At + step.SettleSeconds, High: cmp.Or(end, step.At)})
 			}
 		}
 	}

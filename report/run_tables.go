@@ -13,7 +13,8 @@ import (
 func (v runView) latencyTable() *document.Table {
 	t := table("Latency (ms)", "mean", "p50", "p95", "p99", "p99.9", "max")
 	for _, l := range v.latencies() {
-		t.Add(l.name, units.Figure(l.Mean), units.Figure(l.P50), units.Figure(l.P95), units.Figure(l.P99), units.Figure(l.P999), units.Figure(l.Max))
+		t.Add(l.name, units.Figure(l.Mean), units.Figure(l.P50), units.Figure(l.P95), units.Figure(l.P99), units.Figure(l.P999),
+			units.Figure(l.Max))
 	}
 	return t
 }
@@ -56,7 +57,8 @@ func rebalanceTable(steps []perf.RebalanceStep) *document.Table {
 		for _, m := range step.Members {
 			owners = append(owners, fmt.Sprintf("%d: %s", m.Number, owned(m)))
 		}
-		t.Add(step.Change, units.Grouped(step.SettleSeconds, 2), units.Grouped(step.PauseSeconds, 2), units.Whole(step.Moved), strings.Join(owners, "  "))
+		t.Add(step.Change, units.Grouped(step.SettleSeconds, 2), units.Grouped(step.PauseSeconds, 2), units.Whole(step.Moved),
+			strings.Join(owners, "  "))
 	}
 	return t
 }
@@ -74,7 +76,8 @@ func (v runView) brokerTable() *document.Table {
 func (v runView) partitionTable() *document.Table {
 	const most = 24
 	t, f := table("topic", "partition", "records", "share"), v.Flow()
-	busiest := slices.SortedStableFunc(slices.Values(f.Partitions), func(a, b perf.PartitionShare) int { return int(b.Records - a.Records) })
+	busiest := slices.SortedStableFunc(slices.Values(f.Partitions),
+		func(a, b perf.PartitionShare) int { return int(b.Records - a.Records) })
 	for _, p := range busiest[:min(most, len(busiest))] {
 		t.Add(p.Topic, fmt.Sprint(p.Partition), units.Whole(p.Records), units.Percent(units.Ratio(p.Records, f.Records)))
 	}

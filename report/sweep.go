@@ -18,7 +18,8 @@ type sweepView struct{ *sweep.Result }
 
 func (v sweepView) document() *document.Document {
 	counts := v.Count()
-	d := &document.Document{Title: "Sweep" + when(v.Name != "sweep", " "+v.Name), Command: v.Command, Bad: counts.Failed+counts.Missed > 0, Settings: v.sharedSettings()}
+	d := &document.Document{Title: "Sweep" + when(v.Name != "sweep", " "+v.Name), Command: v.Command, Bad: counts.Failed+counts.Missed > 0,
+		Settings: v.sharedSettings()}
 	if counts.Done == 0 && !v.Interrupted {
 		v.describeDryRun(d)
 		return d
@@ -150,7 +151,8 @@ func (e experimentView) answer() string {
 	if len(e.Cells) == 1 {
 		return figures + "." + when(len(e.Expect) > 0, " Every run met "+strings.Join(e.Expect, " and ")+".")
 	}
-	text := fmt.Sprintf("Best %s%s: %s (%s).", e.goal, when(len(e.Expect) > 0, " within "+strings.Join(e.Expect, " and ")), e.Label(best), figures)
+	text := fmt.Sprintf("Best %s%s: %s (%s).", e.goal, when(len(e.Expect) > 0, " within "+strings.Join(e.Expect, " and ")), e.Label(best),
+		figures)
 	tied := 0
 	for _, cell := range e.Cells {
 		if cell.Summary != nil && cell.Summary.Standing == sweep.Tied {

@@ -117,7 +117,8 @@ func (e experimentView) against(x sweep.Axis, others []sweep.Axis, anchor *sweep
 	}
 	for i := range panels {
 		for _, value := range lines.Values {
-			panels[i].Series = append(panels[i].Series, chart.Series{Name: when(lines.Name != "", settings.ShortName(lines.Name)+" "+value), Style: style})
+			panels[i].Series = append(panels[i].Series,
+				chart.Series{Name: when(lines.Name != "", settings.ShortName(lines.Name)+" "+value), Style: style})
 		}
 	}
 	absent := 0
@@ -137,13 +138,15 @@ func (e experimentView) against(x sweep.Axis, others []sweep.Axis, anchor *sweep
 			place, _ := slices.BinarySearchFunc(series.Points, p, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
 			series.Points = slices.Insert(series.Points, place, p)
 		}
-		add(0, chart.Point{X: at, Y: s.BytesPerSec.Median / units.MB, Low: s.BytesPerSec.Low / units.MB, High: s.BytesPerSec.High / units.MB})
+		add(0, chart.Point{X: at, Y: s.BytesPerSec.Median / units.MB, Low: s.BytesPerSec.Low / units.MB,
+			High: s.BytesPerSec.High / units.MB})
 		if p99 := s.Score(sweep.BestP99); p99 > 0 {
 			add(1, chart.Point{X: at, Y: p99, Low: s.P99.Low, High: s.P99.High})
 		}
 	}
 	spread := either(anchor.Summary.BytesPerSec.Interval, "Whiskers: 95% interval of the median.", "Whiskers: the range of the runs.")
-	note := when(held != nil, "At "+strings.Join(held, ", ")+". ") + when(absent > 0, units.Plural(absent, "cell")+" failed or did not run. ") + when(anchor.Summary.Runs > 1, spread)
+	note := when(held != nil, "At "+strings.Join(held, ", ")+". ") +
+		when(absent > 0, units.Plural(absent, "cell")+" failed or did not run. ") + when(anchor.Summary.Runs > 1, spread)
 	panels[0].Note, panels[1].Note = note, note
 	return panels
 }
@@ -178,7 +181,8 @@ func layOutAxis(x sweep.Axis) (chart.Axis, chart.Style, map[string]float64) {
 }
 
 func eachRun(cell *sweep.Cell) chart.Panel {
-	panel := chart.Panel{Title: "throughput of each run", X: chart.Axis{Label: "run"}, Y: chart.Axis{Label: "throughput (MB/s)"}, Series: []chart.Series{{Style: chart.Bars}}}
+	panel := chart.Panel{Title: "throughput of each run", X: chart.Axis{Label: "run"}, Y: chart.Axis{Label: "throughput (MB/s)"},
+		Series: []chart.Series{{Style: chart.Bars}}}
 	for i, run := range cell.Runs {
 		if panel.X.Names = append(panel.X.Names, fmt.Sprint(i+1)); run.Failure == "" {
 			panel.Series[0].Points = append(panel.Series[0].Points, chart.Point{X: float64(i), Y: run.Flow().BytesPerSec / units.MB})

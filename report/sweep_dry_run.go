@@ -36,7 +36,8 @@ func (v sweepView) describeDryRun(d *document.Document) {
 		}
 		return "over " + show(value)
 	}
-	d.Answer = []string{fmt.Sprintf("%s, none made yet. Beside setting up, they take %s, and write %s, before replication.", units.Plural(v.Count().Total, "run"),
+	d.Answer = []string{fmt.Sprintf("%s, none made yet. Beside setting up, they take %s, and write %s, before replication.",
+		units.Plural(v.Count().Total, "run"),
 		amount(total.Seconds, unknownTime, units.Seconds, "time"), amount(total.Bytes, unknownData, units.Size, "data"))}
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/kperf/kperf/sweep"
 )
 
+var headerSpelling = strings.NewReplacer("-", "_", ".", "_", "MB/s", "mb_per_sec", "/s", "_per_sec")
+
 func (v sweepView) sheet() *sheet {
 	s := new(sheet)
 	for _, e := range v.Experiments {
@@ -20,7 +22,7 @@ func (v sweepView) sheet() *sheet {
 				s.newRow()
 				s.text("experiment", e.Name)
 				for i, axis := range e.Vary {
-					header := strings.NewReplacer("-", "_", ".", "_", "MB/s", "mb_per_sec", "/s", "_per_sec").Replace(axis.Name + when(scales[i].unit != "", "_"+scales[i].unit))
+					header := headerSpelling.Replace(axis.Name + when(scales[i].unit != "", "_"+scales[i].unit))
 					if value, numeric := scales[i].numbers[cell.Settings[axis.Name]]; numeric {
 						s.number(header, value)
 					} else {
@@ -42,7 +44,8 @@ type scale struct {
 }
 
 func scaleOf(axis sweep.Axis) scale {
-	plain := map[string]string{"record-size": "bytes", "batch-size": "bytes", "fetch-size": "bytes", "backlog": "bytes", "throughput": "records/s"}[axis.Name]
+	plain := map[string]string{"record-size": "bytes", "batch-size": "bytes", "fetch-size": "bytes", "backlog": "bytes",
+		"throughput": "records/s"}[axis.Name]
 	readers := []struct {
 		unit string
 		read func(string) (float64, error)

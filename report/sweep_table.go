@@ -45,10 +45,12 @@ func (e experimentView) table() *document.Table {
 		cell := &e.Cells[i]
 		s := cell.Summary
 		if s == nil {
-			t.Add(append(e.axisCells(cell), "", "", cmp.Or(when(cell.Skipped != "", "skipped"), when(len(cell.Runs) > 0, "failed"), "not run"))...)
+			t.Add(append(e.axisCells(cell), "", "",
+				cmp.Or(when(cell.Skipped != "", "skipped"), when(len(cell.Runs) > 0, "failed"), "not run"))...)
 			continue
 		}
-		t.Add(append(e.axisCells(cell), units.Figure(s.RecordsPerSec.Median), when(s.Runs > 1, spreadText(s.RecordsPerSec)), mbps(s.BytesPerSec.Median),
+		t.Add(append(e.axisCells(cell), units.Figure(s.RecordsPerSec.Median), when(s.Runs > 1, spreadText(s.RecordsPerSec)),
+			mbps(s.BytesPerSec.Median),
 			p99Text(s.Latency), p99Text(s.EndToEnd), units.Figure(s.BatchBytes/1000), when(compressed, units.Percent(s.WireShare.Median)),
 			when(len(e.Expect) > 0 || s.Runs < len(cell.Runs), fmt.Sprintf("%d/%d", s.Met, len(cell.Runs))),
 			when(len(e.Cells) > 1, e.standing(s, best)), string(s.Limiter), when(len(e.Cells) > 1, bar(s.BytesPerSec.Median/fastest)))...)

@@ -96,7 +96,8 @@ func (e *ExperimentResult) gatherWarnings() {
 	e.Warnings = nil
 	if embedded && e.varies("brokers") {
 		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.EmbeddedBrokers,
-			Message: "The embedded cluster's brokers share one process, so more of them add no capacity. Vary brokers with --cluster kafka, or on real machines."})
+			Message: "The embedded cluster's brokers share one process, so more of them add no capacity. Vary brokers with " +
+				"--cluster kafka, or on real machines."})
 	}
 	for _, w := range first {
 		if count := counts[warning.Subject(w.Code, w.Message)]; count < runs {

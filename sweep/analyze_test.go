@@ -14,7 +14,8 @@ import (
 func madeUp(mbps, ms float64, records int64, limiter perf.Limiter) *perf.Result {
 	var h latency.Histogram
 	h.Add(time.Duration(ms*1e6), records)
-	flow := perf.Flow{Engine: "batch", Records: records, Bytes: 1000 * records, WireBytes: 1000 * records, BytesPerSec: mbps * 1e6, RecordsPerSec: mbps * 1e3, BatchBytes: 900}
+	flow := perf.Flow{Engine: "batch", Records: records, Bytes: 1000 * records, WireBytes: 1000 * records, BytesPerSec: mbps * 1e6,
+		RecordsPerSec: mbps * 1e3, BatchBytes: 900}
 	return &perf.Result{Mode: perf.ModeProduce, Settings: perf.Settings{}, Verdict: perf.Verdict{Limiter: limiter},
 		Produce: &perf.Produce{Flow: flow, Latency: &perf.Latency{P99: ms, Max: ms, Count: records, Histogram: h.Encode()}}}
 }
@@ -61,7 +62,8 @@ func TestPercentilesArePooledAndFailedRunsLeftOut(t *testing.T) {
 	failed.Failure = "records failed"
 	e.Cells[0].Runs = []*perf.Result{madeUp(10, 1, 9950, ""), madeUp(10, 1000, 50, ""), failed}
 	e.analyze(BestThroughput)
-	if s := e.Cells[0].Summary; s.Latency.P99 != 1 || s.Latency.P999 != 1000 || s.Runs != 2 || s.BytesPerSec.High != 10e6 || s.Standing == Best {
+	if s := e.Cells[0].Summary; s.Latency.P99 != 1 || s.Latency.P999 != 1000 || s.Runs != 2 || s.BytesPerSec.High != 10e6 ||
+		s.Standing == Best {
 		t.Errorf("%+v, %+v", s, s.Latency)
 	}
 }
@@ -83,7 +85,8 @@ func TestWhatAnAxisDid(t *testing.T) {
 
 func TestCompare(t *testing.T) {
 	side := func(runs int, rates ...float64) *Result {
-		return &Result{Experiments: []ExperimentResult{*filled(t, "producers: ["+"1,2,3"[:2*len(rates)-1]+"]", runs, perf.ByCluster, rates...)}}
+		return &Result{Experiments: []ExperimentResult{*filled(t, "producers: ["+"1,2,3"[:2*len(rates)-1]+"]", runs, perf.ByCluster,
+			rates...)}}
 	}
 	var regressions []string
 	c := Compare(side(6, 200, 200, 200), side(6, 150, 192, 250), 0.05)
@@ -92,14 +95,17 @@ func TestCompare(t *testing.T) {
 			regressions = append(regressions, change.Cell+" "+change.Figure)
 		}
 	}
-	if !slices.Equal(regressions, []string{"producers 1 throughput", "producers 3 p99"}) || !c.Changes[2].Significant || len(c.Obstacles) > 0 {
+	if !slices.Equal(regressions, []string{"producers 1 throughput", "producers 3 p99"}) || !c.Changes[2].Significant ||
+		len(c.Obstacles) > 0 {
 		t.Errorf("%v, %+v", regressions, c)
 	}
 	other := side(6, 200)
 	other.Experiments[0].Cells[0].Runs[0].Produce.Engine = "client"
 	other.Experiments[0].Cells[0].Runs[0].Settings["engine"] = "client"
-	for want, after := range map[string]*Result{"4 a side": side(3, 100), "missing from the old": side(6, 200, 200), "client engine": other} {
-		if c := Compare(side(6, 200), after, 0.05); len(c.Obstacles) != 1 || !strings.Contains(c.Obstacles[0], want) || (len(c.Differences) > 0) != (after == other) {
+	for want, after := range map[string]*Result{"4 a side": side(3, 100), "missing from the old": side(6, 200, 200),
+		"client engine": other} {
+		if c := Compare(side(6, 200), after, 0.05); len(c.Obstacles) != 1 || !strings.Contains(c.Obstacles[0], want) ||
+			(len(c.Differences) > 0) != (after == other) {
 			t.Errorf("want %q, got %+v", want, c)
 		}
 	}

@@ -51,7 +51,8 @@ type Difference struct {
 
 // Compare matches experiments by name, and cells by their values of the axes. Tolerance is a share, such as 0.05.
 func Compare(before, after *Result, tolerance float64) *Comparison {
-	c := &Comparison{Kind: "compare", Version: 1, Tolerance: tolerance, Changes: []Change{}, Differences: []Difference{}, Obstacles: []string{}}
+	c := &Comparison{Kind: "compare", Version: 1, Tolerance: tolerance, Changes: []Change{}, Differences: []Difference{},
+		Obstacles: []string{}}
 	olds, news := cellsOf(before, len(after.Experiments) == 1), cellsOf(after, len(before.Experiments) == 1)
 	matches := map[string]labelled{}
 	for _, now := range news {
@@ -112,7 +113,8 @@ func (c *Comparison) compareCell(then, now labelled) {
 		return
 	}
 	if a, b := olds[0], news[0]; a.Mode != b.Mode || a.Flow().Engine != b.Flow().Engine {
-		c.obstacle(now, "was measured in different ways: %s with the %s engine, then %s with the %s engine", a.Mode, a.Flow().Engine, b.Mode, b.Flow().Engine)
+		c.obstacle(now, "was measured in different ways: %s with the %s engine, then %s with the %s engine", a.Mode, a.Flow().Engine,
+			b.Mode, b.Flow().Engine)
 	}
 	for _, d := range differences(olds[0].Settings, news[0].Settings, "group") {
 		if !slices.Contains(c.Differences, d) {
@@ -125,7 +127,8 @@ func (c *Comparison) compareCell(then, now labelled) {
 			OldRuns: len(a), NewRuns: len(b), Change: units.Ratio(after-before, before)}
 		if p, significant, enough := differ(a, b); enough {
 			// One wild run can move a pooled percentile against the way the others went.
-			change.P, change.Significant = p, significant && cmp.Compare(spreadOf(b).Median, spreadOf(a).Median) == cmp.Compare(after, before)
+			change.P = p
+			change.Significant = significant && cmp.Compare(spreadOf(b).Median, spreadOf(a).Median) == cmp.Compare(after, before)
 		}
 		change.Regression = change.Significant && float64(worse)*change.Change > c.Tolerance
 		c.Changes = append(c.Changes, change)

@@ -80,9 +80,11 @@ func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect
 		return effect(NoEffect, "had no effect: batches stayed at about %s whatever it was. Raise linger or the rate, so that they fill.",
 			units.Size(cells[0].Summary.BatchBytes))
 	case all(perf.ByThrottle) && axis != "throughput" && axis != "record-size":
-		return effect(HiddenByThrottle, "was hidden by the throttle, which every run reached. Run unthrottled, or compare latency with --best p99.")
+		return effect(HiddenByThrottle,
+			"was hidden by the throttle, which every run reached. Run unthrottled, or compare latency with --best p99.")
 	case all(perf.ByGenerator) && !mattered && ratios.Median < largeRatio:
-		return effect(HiddenByGenerator, "was hidden by the generator, which limited every run. Use more producers, cores or the batch engine.")
+		return effect(HiddenByGenerator,
+			"was hidden by the generator, which limited every run. Use more producers, cores or the batch engine.")
 	case c.tested == 0:
 		return effect(TooFewRuns, "showed %s, but under %d runs a cell cannot tell that from chance.", size, leastRuns)
 	case !mattered:

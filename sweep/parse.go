@@ -24,7 +24,8 @@ func Parse(filename string, data []byte) (*Scenario, error) {
 		return nil, err
 	}
 	var r scenarioReader
-	top := Experiment{Name: strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)), Settings: perf.Settings{}, places: map[setting]string{}}
+	top := Experiment{Name: strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)), Settings: perf.Settings{},
+		places: map[setting]string{}}
 	list := r.readBlock(root, &top, true)
 	scenario := &Scenario{Name: top.Name}
 	switch {
@@ -168,7 +169,8 @@ func (r *scenarioReader) eachSetting(node *yamlfile.Node, e *Experiment, visit f
 					r.problems.Add(item.Where, "%s needs key=value, or a map", family)
 					continue
 				}
-				one(family+"."+strings.TrimSpace(key), &yamlfile.Node{Kind: yamlfile.Scalar, Text: strings.TrimSpace(text), Where: item.Where})
+				one(family+"."+strings.TrimSpace(key),
+					&yamlfile.Node{Kind: yamlfile.Scalar, Text: strings.TrimSpace(text), Where: item.Where})
 			}
 		}
 	}
@@ -187,7 +189,8 @@ func (r *scenarioReader) settingText(name string, value *yamlfile.Node) string {
 func (r *scenarioReader) axis(name string, values *yamlfile.Node) Axis {
 	axis := Axis{name, r.axisValues(values.Items())}
 	// YAML reads [1,000, 2,000] as four values, and 000 is a valid linger.
-	if i := slices.IndexFunc(axis.Values, func(v string) bool { return len(v) == 3 && v[0] == '0' && strings.Trim(v, "0123456789") == "" }); i > 0 {
+	thousands := func(v string) bool { return len(v) == 3 && v[0] == '0' && strings.Trim(v, "0123456789") == "" }
+	if i := slices.IndexFunc(axis.Values, thousands); i > 0 {
 		r.problems.Add(values.Where, "%s,%s is two values in a list; write a number without commas", axis.Values[i-1], axis.Values[i])
 	}
 	return axis

@@ -190,7 +190,8 @@ func (p *preparer) resolve(e *ExperimentResult, expectations []expect.Expectatio
 		cell.Settings, cell.cluster = config.Effective, fmt.Sprint(config.Cluster)
 		cell.Estimate = estimate(config)
 		for _, name := range []string{"engine", "replication-factor", settings.Idempotence} {
-			if value := config.Effective[name]; (!config.Has(name) || strings.EqualFold(cell.given[name].Text, "auto")) && !slices.Contains(defaults[name], value) {
+			leftToKperf := !config.Has(name) || strings.EqualFold(cell.given[name].Text, "auto")
+			if value := config.Effective[name]; leftToKperf && !slices.Contains(defaults[name], value) {
 				defaults[name] = append(defaults[name], value)
 			}
 		}

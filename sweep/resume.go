@@ -16,7 +16,8 @@ func (r *Result) adopt(earlier *Result) error {
 		}
 		e := &r.Experiments[i]
 		if old.Mode != e.Mode || !maps.Equal(old.Settings, e.Settings) || !slices.Equal(old.Expect, e.Expect) {
-			return problem.New("--resume", "the mode, settings or expectations of %q have changed, so its runs cannot be mixed with new ones", old.Name)
+			return problem.New("--resume",
+				"the mode, settings or expectations of %q have changed, so its runs cannot be mixed with new ones", old.Name)
 		}
 		cells := map[string]*Cell{}
 		for j := range e.Cells {
@@ -28,7 +29,8 @@ func (r *Result) adopt(earlier *Result) error {
 				continue
 			}
 			if cell == nil || differences(saved.Settings, cell.Settings, "partitions", "replication-factor") != nil {
-				return problem.New("--resume", "the cell %q of %q has changed or gone, so its runs cannot be kept", old.Label(&saved), old.Name)
+				return problem.New("--resume", "the cell %q of %q has changed or gone, so its runs cannot be kept", old.Label(&saved),
+					old.Name)
 			}
 			cell.Settings, cell.Runs, cell.Limits = saved.Settings, saved.Runs, saved.Limits
 		}

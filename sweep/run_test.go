@@ -37,11 +37,13 @@ func TestAFailedRunIsRecordedAndAnInterruptedSweepResumes(t *testing.T) {
 		t.Fatalf("%+v, %v", first.Count(), err)
 	}
 	made := 0
-	options := sweep.Options{Resume: kafkatest.Decode[sweep.Result](t, string(saved)), After: func(*sweep.Result) error { made++; return nil }}
+	options := sweep.Options{Resume: kafkatest.Decode[sweep.Result](t, string(saved)),
+		After: func(*sweep.Result) error { made++; return nil }}
 	whole, err := sweep.Run(t.Context(), new(perf.Runner), parse(t, text), options)
 	kafkatest.Must(t, err)
 	cells := whole.Experiments[0].Cells
-	if whole.Count() != (sweep.Counts{Total: 4, Done: 4, Failed: 2}) || made != 1 || cells[1].Skipped == "" || cells[2].Summary.Standing != sweep.Best ||
+	if whole.Count() != (sweep.Counts{Total: 4, Done: 4, Failed: 2}) || made != 1 || cells[1].Skipped == "" ||
+		cells[2].Summary.Standing != sweep.Best ||
 		cells[2].Runs[0].Topics[0] == cells[2].Runs[1].Topics[0] {
 		t.Errorf("%+v after %d more runs", whole.Count(), made)
 	}
@@ -66,7 +68,8 @@ func TestBundledScenariosRunShortened(t *testing.T) {
 				e := &scenario.Experiments[i]
 				e.Runs = 1
 				maps.Copy(e.Settings, kafkatest.Settings("num-records=200 warmup=0 duration=20s heartbeat.interval.ms=20"))
-				maps.DeleteFunc(e.Settings, func(name, _ string) bool { return !settings.Applies(name, settings.Mode(e.Mode)) && e.Mode != "" })
+				maps.DeleteFunc(e.Settings,
+					func(name, _ string) bool { return !settings.Applies(name, settings.Mode(e.Mode)) && e.Mode != "" })
 				if e.Mode == perf.ModeRebalance {
 					e.Settings["duration"] = "20ms"
 				}

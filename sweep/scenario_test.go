@@ -27,7 +27,8 @@ func mustPrepare(t *testing.T, text string) *ExperimentResult {
 }
 
 func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
-	const clean = "settings:\n  batch-size: 16384\n  num-records: 1000000\n  record-size: 16000\n  topic-config.retention.ms: 5\nvary:\n  acks: [1, all]\n  producers: [2]\n"
+	const clean = "settings:\n  batch-size: 16384\n  num-records: 1000000\n  record-size: 16000\n  topic-config.retention.ms: " +
+		"5\nvary:\n  acks: [1, all]\n  producers: [2]\n"
 	cells := func(text string) string {
 		encoded, _ := json.Marshal(mustPrepare(t, text).Cells)
 		return string(encoded)
@@ -35,10 +36,12 @@ func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	variants := []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, "---\n" + clean + "---\n"}
 	for _, change := range [][2]string{
-		{"all", "ALL"}, {"all", "-1"}, {"[1,", `["1",`}, {"16384", "16KiB"}, {"16000", "16 KB"}, {"1000000", "1_000_000"}, {"1000000", "1e6"},
+		{"all", "ALL"}, {"all", "-1"}, {"[1,", `["1",`}, {"16384", "16KiB"}, {"16000", "16 KB"}, {"1000000", "1_000_000"},
+		{"1000000", "1e6"},
 		{"batch-size", "batch_size"}, {"batch-size", "batch.size"}, {"[2]", "2"}, {"settings", "Settings"}, {": 16384", ":\u00a016384"},
 		{"  batch-size: 16384", "  <<: &base {batch-size: 16384, num-records: 7}"},
-		{"topic-config.retention.ms: 5", "topic-config: {retention.ms: 5}"}, {"topic-config.retention.ms: 5", "topic_config: [retention.ms=5]"},
+		{"topic-config.retention.ms: 5", "topic-config: {retention.ms: 5}"},
+		{"topic-config.retention.ms: 5", "topic_config: [retention.ms=5]"},
 	} {
 		variants = append(variants, strings.Replace(clean, change[0], change[1], 1))
 	}
@@ -106,7 +109,8 @@ func TestAnAxisChangesOneThing(t *testing.T) {
 }
 
 func TestImpossibleCellsAreSkippedAndRoundsShuffledWithinEachCluster(t *testing.T) {
-	e := mustPrepare(t, "settings: {duration: 2s, throughput: 1MB/s}\nvary: {brokers: [1, 3], replication-factor: [1, 3], producers: [1, 2]}")
+	e := mustPrepare(t, "settings: {duration: 2s, throughput: 1MB/s}\nvary: {brokers: [1, 3], replication-factor: [1, 3], "+
+		"producers: [1, 2]}")
 	if skipped := e.Cells[2]; !strings.Contains(skipped.Skipped, "1 broker") || e.Cells[0].Estimate != (Estimate{2, 2e6}) {
 		t.Errorf("%q, %+v", skipped.Skipped, e.Cells[0].Estimate)
 	}

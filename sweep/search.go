@@ -58,7 +58,7 @@ func (s *search) find(ctx context.Context) (*Limit, error) {
 	for ; err == nil && ctx.Err() == nil && rate > 0; rate = s.next() {
 		_, err = s.try(ctx, Search, rate, s.stepTime)
 	}
-	for retreat := 1 / precision; err == nil && ctx.Err() == nil && s.passed*s.confirmTime.Seconds() >= 1 && s.hasTime(s.confirmTime); retreat *= retreat {
+	for retreat := 1 / precision; err == nil && ctx.Err() == nil && s.canConfirm(); retreat *= retreat {
 		rate := s.passed
 		var run *perf.Result
 		if run, err = s.try(ctx, Confirm, rate, s.confirmTime); err != nil || s.limit.Trials[len(s.limit.Trials)-1].Passed {
@@ -91,6 +91,10 @@ func (s *search) next() float64 {
 		return s.passed * 1.25
 	}
 	return math.Sqrt(s.passed * s.failed)
+}
+
+func (s *search) canConfirm() bool {
+	return s.passed*s.confirmTime.Seconds() >= 1 && s.hasTime(s.confirmTime)
 }
 
 func (s *search) hasTime(lengths ...time.Duration) bool {
@@ -128,7 +132,8 @@ func (s *search) try(ctx context.Context, purpose Purpose, rate float64, length 
 	}
 	s.limit.Steps, s.limit.Trials = append(s.limit.Steps, run), append(s.limit.Trials, trial)
 	if s.notify != nil {
-		s.notify(fmt.Sprintf("Step %d (%s): %s records/s, %s.", len(s.limit.Steps), purpose, units.Figure(run.Flow().RecordsPerSec), cmp.Or(trial.Reason, "fine")))
+		s.notify(fmt.Sprintf("Step %d (%s): %s records/s, %s.", len(s.limit.Steps), purpose, units.Figure(run.Flow().RecordsPerSec),
+			cmp.Or(trial.Reason, "fine")))
 	}
 	return run, nil
 }
@@ -188,7 +193,8 @@ func blame(run *perf.Result) perf.Limiter {
 func (s *search) conclude() {
 	l, answer := s.limit, -1
 	for i, trial := range l.Trials {
-		if trial.Passed && trial.TargetPerSec < s.failed && (answer < 0 || trial.Purpose == Confirm || trial.TargetPerSec > l.Trials[answer].TargetPerSec) {
+		if trial.Passed && trial.TargetPerSec < s.failed &&
+			(answer < 0 || trial.Purpose == Confirm || trial.TargetPerSec > l.Trials[answer].TargetPerSec) {
 			answer = i
 		}
 	}
@@ -197,7 +203,8 @@ func (s *search) conclude() {
 	}
 	if l.Limiter = s.blamed; answer < 0 {
 		last := len(l.Steps) - 1
-		l.Conclusion = fmt.Sprintf("No rate held. The last tried was %s records/s: %s.", units.Figure(l.Steps[last].Flow().RecordsPerSec), cmp.Or(l.Trials[last].Reason, "unthrottled"))
+		l.Conclusion = fmt.Sprintf("No rate held. The last tried was %s records/s: %s.", units.Figure(l.Steps[last].Flow().RecordsPerSec),
+			cmp.Or(l.Trials[last].Reason, "unthrottled"))
 		l.Warnings = append(l.Warnings, l.Steps[last].Warnings...)
 		return
 	}
@@ -211,15 +218,18 @@ func (s *search) conclude() {
 		l.Limiter, l.Conclusion = perf.ByThrottle, "The cluster sustains at least "+rate+": no rate that was tried failed."
 	case l.Limiter == perf.ByGenerator:
 		l.Conclusion = "The cluster sustains at least " + rate + ". That is the generator's limit, not the cluster's."
-		warn(warning.GeneratorBound, "kperf itself could not go faster. Try --engine batch, more --producers, or a machine with more cores.")
+		warn(warning.GeneratorBound,
+			"kperf itself could not go faster. Try --engine batch, more --producers, or a machine with more cores.")
 	default:
 		l.Conclusion = fmt.Sprintf("The limit is %s, set by the %s.", rate, l.Limiter)
 	}
 	if !l.Confirmed {
 		l.Conclusion += " It is not confirmed."
-		warn(warning.Unconfirmed, "No longer run confirmed this rate before the search ended, so it may have ridden a burst. Raise --max-time.")
+		warn(warning.Unconfirmed, "No longer run confirmed this rate before the search ended, so it may have ridden a burst. "+
+			"Raise --max-time.")
 	}
 	if !math.IsInf(s.failed, 1) && s.failed > target*precision*1.01 {
-		warn(warning.CoarseLimit, "The limit lies between this rate and %s records/s, which failed. Raise --max-time or --duration to narrow that.", units.Figure(s.failed))
+		warn(warning.CoarseLimit, "The limit lies between this rate and %s records/s, which failed. Raise --max-time or "+
+			"--duration to narrow that.", units.Figure(s.failed))
 	}
 }

@@ -55,10 +55,12 @@ func TestTheSearchFindsTheLimitInTime(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			s := &search{stepTime: 5 * time.Second, confirmTime: 30 * time.Second, maxTime: 3 * time.Minute, run: c.cluster.run, limit: &Limit{Settings: perf.Settings{}}}
+			s := &search{stepTime: 5 * time.Second, confirmTime: 30 * time.Second, maxTime: 3 * time.Minute, run: c.cluster.run,
+				limit: &Limit{Settings: perf.Settings{}}}
 			limit, err := s.find(t.Context())
 			kafkatest.Must(t, err)
-			if limit.RecordsPerSec < c.low || limit.RecordsPerSec > c.high || limit.Confirmed != (c.high > 0) || !strings.Contains(limit.Conclusion, c.says) ||
+			if limit.RecordsPerSec < c.low || limit.RecordsPerSec > c.high || limit.Confirmed != (c.high > 0) ||
+				!strings.Contains(limit.Conclusion, c.says) ||
 				time.Since(began) > 181*time.Second {
 				t.Errorf("%s, after %v: %s %+v", name, time.Since(began), limit.Conclusion, limit.Trials)
 			}

@@ -72,7 +72,8 @@ func (g Goal) better(a, b float64) bool {
 
 // sound returns the runs whose figures can be used.
 func (c *Cell) sound() []*perf.Result {
-	return slices.DeleteFunc(slices.Clone(c.Runs), func(r *perf.Result) bool { return r.Failure != "" || r.Interrupted || r.Flow().Records == 0 })
+	return slices.DeleteFunc(slices.Clone(c.Runs),
+		func(r *perf.Result) bool { return r.Failure != "" || r.Interrupted || r.Flow().Records == 0 })
 }
 
 func (f figure) of(runs []*perf.Result) (values []float64) {
@@ -84,12 +85,16 @@ func (f figure) of(runs []*perf.Result) (values []float64) {
 	return values
 }
 
+// sampleOf copies the values, which benchmath would sort in place.
+func sampleOf(values []float64) *benchmath.Sample {
+	return benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
+}
+
 func spreadOf(values []float64) Spread {
 	if len(values) == 0 {
 		return Spread{}
 	}
-	sample := benchmath.NewSample(slices.Clone(values), &benchmath.DefaultThresholds)
-	summary := benchmath.AssumeNothing.Summary(sample, confidence)
+	summary := benchmath.AssumeNothing.Summary(sampleOf(values), confidence)
 	if len(values) < leastRunsForInterval {
 		return Spread{Median: summary.Center, Low: slices.Min(values), High: slices.Max(values)}
 	}
@@ -101,7 +106,6 @@ func differ(a, b []float64) (p float64, significant, enough bool) {
 	if min(len(a), len(b)) < leastRuns {
 		return 1, false, false
 	}
-	thresholds := &benchmath.DefaultThresholds
-	p = benchmath.AssumeNothing.Compare(benchmath.NewSample(slices.Clone(a), thresholds), benchmath.NewSample(slices.Clone(b), thresholds)).P
+	p = benchmath.AssumeNothing.Compare(sampleOf(a), sampleOf(b)).P
 	return p, p < 1-confidence, true
 }

@@ -31,7 +31,8 @@ func TestNothingOutlivesKill9(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	address, broker := kperf.Broker(t, "--brokers 1")
-	result := kafkatest.Decode[perf.Result](t, kperf.Command(t, "produce --num-records 10 --format json --bootstrap-server "+address).Expect(0))
+	result := kafkatest.Decode[perf.Result](t,
+		kperf.Command(t, "produce --num-records 10 --format json --bootstrap-server "+address).Expect(0))
 	if result.Cluster.Kind != perf.Embedded || isEmpty(temporary) {
 		t.Fatalf("the cluster is %+v", result.Cluster)
 	}
@@ -74,7 +75,8 @@ func TestASignalDrainsReportsSavesAndCleansUp(t *testing.T) {
 		data, err := os.ReadFile(saved)
 		kafkatest.Must(t, err)
 		kafkatest.Must(t, os.Remove(saved))
-		if r := kafkatest.Decode[perf.Result](t, string(data)); !r.Interrupted || r.Produce.Records == 0 || !strings.Contains(text, "Interrupted") || !isEmpty(process.Dir) {
+		if r := kafkatest.Decode[perf.Result](t, string(data)); !r.Interrupted || r.Produce.Records == 0 ||
+			!strings.Contains(text, "Interrupted") || !isEmpty(process.Dir) {
 			t.Errorf("%s: %s", command, text)
 		}
 	}

@@ -22,14 +22,18 @@ func printMetrics(out io.Writer, r *perf.Result) {
 	var values map[string]float64
 	if p := r.Produce; p != nil {
 		values = map[string]float64{
-			"batch-size-avg": flow.BatchBytes, "compression-rate-avg": units.Ratio(1, flow.CompressionRatio), "outgoing-byte-rate": wireRate,
-			"record-send-rate": flow.RecordsPerSec, "record-send-total": float64(flow.Records), "record-error-total": float64(p.Failed + p.Unconfirmed),
-			"request-latency-avg": units.Ratio(requestMs, requests), "request-total": requests, "records-per-request-avg": units.Ratio(flow.Records, requests),
+			"batch-size-avg": flow.BatchBytes, "compression-rate-avg": units.Ratio(1, flow.CompressionRatio),
+			"outgoing-byte-rate": wireRate,
+			"record-send-rate":   flow.RecordsPerSec, "record-send-total": float64(flow.Records),
+			"record-error-total":  float64(p.Failed + p.Unconfirmed),
+			"request-latency-avg": units.Ratio(requestMs, requests), "request-total": requests,
+			"records-per-request-avg":   units.Ratio(flow.Records, requests),
 			"produce-throttle-time-avg": units.Ratio(1000*flow.ThrottleSeconds, requests),
 		}
 	} else if c := r.Consume; c != nil {
 		group, values = "consumer-fetch-manager-metrics", map[string]float64{
-			"records-consumed-total": float64(flow.Records), "records-consumed-rate": flow.RecordsPerSec, "records-lag-max": float64(c.MaxLag),
+			"records-consumed-total": float64(flow.Records), "records-consumed-rate": flow.RecordsPerSec,
+			"records-lag-max":      float64(c.MaxLag),
 			"bytes-consumed-total": float64(flow.WireBytes), "bytes-consumed-rate": wireRate,
 			"fetch-latency-avg": units.Ratio(requestMs, requests), "fetch-total": requests,
 		}

@@ -38,7 +38,8 @@ func (p *Printer) Begin() error {
 			fmt.Fprintf(p.Out, "Reading payloads from: %s\nNumber of records read: %d\n", c.Payload.File, pool.Entries())
 		}
 		if c.WarmupRecords > 0 {
-			fmt.Fprintf(p.Out, "Warmup first %d records. Steady state results will print after the complete test summary.\n", c.WarmupRecords)
+			fmt.Fprintf(p.Out, "Warmup first %d records. Steady state results will print after the complete test summary.\n",
+				c.WarmupRecords)
 		}
 	case c.Mode == settings.Consume && !p.HideHeader:
 		first := "start.time, end.time"
@@ -46,7 +47,8 @@ func (p *Printer) Begin() error {
 			first = "time, threadId"
 		}
 		fmt.Fprintln(p.Out, first+
-			", data.consumed.in.MB, MB.sec, data.consumed.in.nMsg, nMsg.sec, rebalance.time.ms, fetch.time.ms, fetch.MB.sec, fetch.nMsg.sec")
+			", data.consumed.in.MB, MB.sec, data.consumed.in.nMsg, nMsg.sec, rebalance.time.ms, fetch.time.ms, fetch.MB.sec, "+
+			"fetch.nMsg.sec")
 	}
 	return nil
 }
@@ -92,7 +94,8 @@ func mebibytes(bytes int64) float64 { return float64(bytes) / units.MiB }
 // consumed returns the eight figures of a consumer's row: totals so far, and rates over a stretch, with and without its join.
 func consumed(allBytes, allRecords, bytes, records int64, joinSeconds, fetchSeconds float64) string {
 	mb, whole := mebibytes(bytes), joinSeconds+fetchSeconds
-	return fmt.Sprintf("%.4f, %.4f, %d, %.4f, %.0f, %.0f, %.4f, %.4f", mebibytes(allBytes), units.Ratio(mb, whole), allRecords, units.Ratio(records, whole),
+	return fmt.Sprintf("%.4f, %.4f, %d, %.4f, %.0f, %.0f, %.4f, %.4f", mebibytes(allBytes), units.Ratio(mb, whole), allRecords,
+		units.Ratio(records, whole),
 		1000*joinSeconds, 1000*fetchSeconds, units.Ratio(mb, fetchSeconds), units.Ratio(records, fetchSeconds))
 }
 
@@ -104,7 +107,8 @@ func (p *Printer) Finish(r *perf.Result) {
 			fmt.Fprintf(p.Out, "%d\t%.6f\n", 1000*i, ms)
 		}
 		if l := r.EndToEnd.Latency; l != nil {
-			fmt.Fprintf(p.Out, "Avg latency: %.4f ms\nPercentiles: 50th = %d, 99th = %d, 99.9th = %d\n", l.Mean, int64(l.P50), int64(l.P99), int64(l.P999))
+			fmt.Fprintf(p.Out, "Avg latency: %.4f ms\nPercentiles: 50th = %d, 99th = %d, 99.9th = %d\n", l.Mean, int64(l.P50), int64(l.P99),
+				int64(l.P999))
 		}
 	case r.Produce != nil:
 		p.finishProduce(r.Produce)
@@ -119,8 +123,10 @@ func (p *Printer) Finish(r *perf.Result) {
 func (p *Printer) finishProduce(r *perf.Produce) {
 	summary := func(label string, records, valueBytes int64, seconds float64, l *perf.Latency) {
 		l = cmp.Or(l, new(perf.Latency))
-		fmt.Fprintf(p.Out, "%d%s records sent, %f records/sec (%.2f MB/sec), %.2f ms avg latency, %.2f ms max latency, %d ms 50th, %d ms 95th, %d ms 99th, %d ms 99.9th.\n",
-			records, label, units.Ratio(records, seconds), units.Ratio(mebibytes(valueBytes), seconds), l.Mean, l.Max, int64(l.P50), int64(l.P95), int64(l.P99), int64(l.P999))
+		fmt.Fprintf(p.Out, "%d%s records sent, %f records/sec (%.2f MB/sec), %.2f ms avg latency, %.2f ms max latency, %d ms "+
+			"50th, %d ms 95th, %d ms 99th, %d ms 99.9th.\n",
+			records, label, units.Ratio(records, seconds), units.Ratio(mebibytes(valueBytes), seconds), l.Mean, l.Max, int64(l.P50),
+			int64(l.P95), int64(l.P99), int64(l.P999))
 	}
 	label := ""
 	if warm := r.Warmup; warm != nil && p.Config.WarmupRecords > 0 {
@@ -142,6 +148,7 @@ func (p *Printer) finishConsume(r *perf.Result) {
 		at := func(seconds float64) string {
 			return p.Date.Format(r.Started.Local().Add(time.Duration(seconds * float64(time.Second))))
 		}
-		fmt.Fprintf(p.Out, "%s, %s, %s\n", at(-c.JoinSeconds), at(c.Seconds), consumed(c.Bytes, c.Records, c.Bytes, c.Records, c.JoinSeconds, c.Seconds))
+		fmt.Fprintf(p.Out, "%s, %s, %s\n", at(-c.JoinSeconds), at(c.Seconds),
+			consumed(c.Bytes, c.Records, c.Bytes, c.Records, c.JoinSeconds, c.Seconds))
 	}
 }

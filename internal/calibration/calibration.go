@@ -108,7 +108,8 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 			e.warn(warning.BestCell, "%s comes from the best cell, %s. It holds only for clients set up like that.", name, s.origin)
 		}
 		if s.limiter == perf.ByThrottle || s.limiter == perf.ByQuota || name == "broker-mbps" && s.limiter != perf.ByCluster {
-			e.warn(warning.LowerBound, "%s is only a lower bound: the %s limited its run. The plan may be larger than it needs to be.", name, s.limiter)
+			e.warn(warning.LowerBound, "%s is only a lower bound: the %s limited its run. The plan may be larger than it needs to be.",
+				name, s.limiter)
 		}
 		return true
 	}
@@ -123,7 +124,8 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 		return units.Ratio(s.mbps, s.partitionsRead())
 	})
 	if use("consumer-mbps", consumer, mbps) && consumer.Settings["processing-time"] == "" && given["processing-time"] == "" {
-		e.warn(warning.UpperBound, "consumer-mbps is only an upper bound: the consumer that was measured did no work. Give --processing-time.")
+		e.warn(warning.UpperBound,
+			"consumer-mbps is only an upper bound: the consumer that was measured did no work. Give --processing-time.")
 	}
 	e.useCluster(use)
 	if e.stored == 0 && len(e.samples) == 0 {
@@ -133,7 +135,8 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 	e.warnOfSetting(used)
 	if e.stored > 0 {
 		// A target is before compression, and the plan will divide it by whichever ratio it ends up with.
-		ratio, _ := units.Number(cmp.Or(given["compression-ratio"], e.measured.Inputs["compression-ratio"])) // the planner reports a bad one
+		// the planner reports a bad one
+		ratio, _ := units.Number(cmp.Or(given["compression-ratio"], e.measured.Inputs["compression-ratio"]))
 		e.set("target-mbps", e.stored*max(1, ratio))
 	}
 	return e.measured, nil
@@ -172,7 +175,8 @@ func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
 		m.BrokerGroups = max(1, s.count("consumer-groups"))
 	}
 	if acks := s.Settings["acks"]; acks != "all" && m.BrokerReplication > 1 {
-		e.warn(warning.WeakAcks, "broker-mbps was measured at acks=%s, where followers may fall behind unseen. Measure with --acks all.", acks)
+		e.warn(warning.WeakAcks, "broker-mbps was measured at acks=%s, where followers may fall behind unseen. Measure with --acks all.",
+			acks)
 	}
 }
 
@@ -198,10 +202,13 @@ func (e *Evidence) useRecords(s sample, given planner.Inputs) {
 
 func (e *Evidence) warnOfSetting(used []sample) {
 	if slices.ContainsFunc(used, func(s sample) bool { return s.Cluster.Kind != perf.Remote }) {
-		e.warn(warning.LocalCluster, "The measurements come from a cluster that kperf started. They describe that one machine, not your brokers: do not buy hardware on them.")
+		e.warn(warning.LocalCluster,
+			"The measurements come from a cluster that kperf started. They describe that one machine, not your brokers: do not "+
+				"buy hardware on them.")
 	}
 	if i := slices.IndexFunc(used, func(s sample) bool { return s.Flow().Seconds < 0.99*burstSeconds }); i >= 0 {
-		e.warn(warning.BurstCredits, "A run of %s may have ridden the burst credits of cloud disks and networks, or the page cache. Measure for 30 minutes or more.",
+		e.warn(warning.BurstCredits,
+			"A run of %s may have ridden the burst credits of cloud disks and networks, or the page cache. Measure for 30 minutes or more.",
 			units.Seconds(used[i].Flow().Seconds))
 	}
 }

@@ -13,7 +13,8 @@ import (
 )
 
 func run(mode perf.Mode, pairs string, mbps float64) *perf.Result {
-	r := &perf.Result{Mode: mode, Settings: kafkatest.Settings("acks=all replication-factor=3 " + pairs), Cluster: perf.Cluster{Kind: perf.Remote, Brokers: 3}, Verdict: perf.Verdict{Limiter: perf.ByCluster}}
+	r := &perf.Result{Mode: mode, Settings: kafkatest.Settings("acks=all replication-factor=3 " + pairs),
+		Cluster: perf.Cluster{Kind: perf.Remote, Brokers: 3}, Verdict: perf.Verdict{Limiter: perf.ByCluster}}
 	flow := perf.Flow{Engine: "client", Records: 10, Bytes: 5000, Seconds: 3600, BytesPerSec: mbps * 1e6, CompressionRatio: 1}
 	if mode == perf.ModeConsume {
 		r.Consume = &perf.Consume{Flow: flow, Members: []perf.Member{{Partitions: []int32{0}}, {}}}
@@ -41,7 +42,8 @@ func TestEachFigureComesFromTheRunThatCanGiveIt(t *testing.T) {
 	failed.Failure = "records failed"
 	m, codes := measure(t, failed, run(perf.ModeProduce, "partitions=1", 20), run(perf.ModeConsume, "partitions=1", 70),
 		run(perf.ModeProduce, "partitions=6", 90), run(perf.ModeProduce, "partitions=6 replication-factor=1 acks=0", 900))
-	if got := fmt.Sprint(m.BrokerMBps, m.BrokerReplication, m.Inputs, codes); got != "30 3 map[consumer-mbps:70 producer-mbps:20 record-size:500] [upper-bound]" {
+	if got := fmt.Sprint(m.BrokerMBps, m.BrokerReplication, m.Inputs,
+		codes); got != "30 3 map[consumer-mbps:70 producer-mbps:20 record-size:500] [upper-bound]" {
 		t.Error(got)
 	}
 }
@@ -66,14 +68,16 @@ func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T)
 	var evidence Evidence
 	kafkatest.Must(t, evidence.AddInspection(&inspect.Result{
 		Brokers: []inspect.Broker{{Rack: "a"}, {Rack: "b"}, {Rack: "c"}},
-		Topics:  []inspect.Topic{{Name: "t", Replication: 3, BytesPerSec: new(20e6), RetentionMs: 86_400_000}, {Name: "__x", Internal: true, BytesPerSec: new(1e9)}},
-		Groups:  []inspect.Group{{Members: 1, Topics: []string{"t"}}, {Members: 2, Topics: []string{"t"}}, {Topics: []string{"t"}}},
+		Topics: []inspect.Topic{{Name: "t", Replication: 3, BytesPerSec: new(20e6), RetentionMs: 86_400_000},
+			{Name: "__x", Internal: true, BytesPerSec: new(1e9)}},
+		Groups: []inspect.Group{{Members: 1, Topics: []string{"t"}}, {Members: 2, Topics: []string{"t"}}, {Topics: []string{"t"}}},
 	}))
 	m, err := evidence.Measurement(nil)
 	kafkatest.Must(t, err)
 	plan, err := planner.New(planner.Inputs{"growth": "3", "processing-time": "1ms"}, m)
 	kafkatest.Must(t, err)
-	if got := fmt.Sprintln(plan.TargetMBps, plan.Input("zones"), plan.Input("retention"), plan.Input("consumer-groups")); got != "60 3 1d 2\n" {
+	if got := fmt.Sprintln(plan.TargetMBps, plan.Input("zones"), plan.Input("retention"),
+		plan.Input("consumer-groups")); got != "60 3 1d 2\n" {
 		t.Error(got)
 	}
 	compressed := run(perf.ModeProduce, "partitions=6", 90)
@@ -89,7 +93,8 @@ func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T)
 	prepared, err := sweep.Prepare(scenario)
 	kafkatest.Must(t, err)
 	s := prepared.Experiments[0].Cells[0].Settings
-	if s["throughput"] != "60MB/s" || s["partitions"] != fmt.Sprint(plan.Partitions) || s["consumer-groups"] != "2" || s["consumers"] != "75" {
+	if s["throughput"] != "60MB/s" || s["partitions"] != fmt.Sprint(plan.Partitions) || s["consumer-groups"] != "2" ||
+		s["consumers"] != "75" {
 		t.Error(Scenario(plan))
 	}
 }

@@ -23,7 +23,9 @@ func (e *Evidence) AddInspection(cluster *inspect.Result) error {
 		if topic.RetentionMs > 0 {
 			kept, keptShare = kept+rate*float64(topic.RetentionMs), keptShare+rate
 		} else if rate > 0 {
-			e.warn(warning.UnknownRetention, "Topic %s is kept for ever, or its retention could not be read. The plan gives it that of the others; check --retention.", topic.Name)
+			e.warn(warning.UnknownRetention,
+				"Topic %s is kept for ever, or its retention could not be read. The plan gives it that of the others; check --retention.",
+				topic.Name)
 		}
 		for _, group := range cluster.Groups {
 			if group.Members > 0 && slices.Contains(group.Topics, topic.Name) {
@@ -48,7 +50,8 @@ func (e *Evidence) AddInspection(cluster *inspect.Result) error {
 		racks[broker.Rack] = true
 	}
 	e.set("zones", float64(max(1, len(racks))))
-	e.warn(warning.Snapshot, "Today's load is what arrived in %s, as stored, so after compression. It may not be the peak: inspect at your busiest, "+
+	e.warn(warning.Snapshot, "Today's load is what arrived in %s, as stored, so after compression. It may not be the peak: "+
+		"inspect at your busiest, "+
 		"or allow for that in --growth.", units.Seconds(cluster.Seconds))
 	return nil
 }

@@ -88,7 +88,8 @@ func drawAll(canvas vg.CanvasSizer, panels []Panel) {
 	columns, _, height := layOut(panels)
 	for i := range panels {
 		corner := vg.Point{X: vg.Length(i % columns * panelWidth), Y: height - vg.Length((i/columns+1)*panelHeight)}
-		panels[i].draw(draw.Canvas{Canvas: canvas, Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: panelHeight})}})
+		panels[i].draw(draw.Canvas{Canvas: canvas,
+			Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: panelHeight})}})
 	}
 }
 

@@ -15,8 +15,9 @@ func (a *app) cleanup() *cobra.Command {
 	command := &cobra.Command{
 		Use: "cleanup", Short: "List, or delete, the topics and groups that a crashed kperf left", Args: between(0, 0),
 		Example: "kperf cleanup --bootstrap-server localhost:9092\nkperf cleanup --bootstrap-server localhost:9092 --yes",
-		Long:    "It knows kperf's temporary names by a checksum in them, and spares those that are in use, named with --topic, or kept with --keep-topic.",
-		RunE:    a.runCleanup,
+		Long: "It knows kperf's temporary names by a checksum in them, and spares those that are in use, named with --topic, " +
+			"or kept with --keep-topic.",
+		RunE: a.runCleanup,
 	}
 	addSettings(command, oneOf(connectionFlags...))
 	rowFlag(command, "yes", "Cleanup", "", "", "delete them")

@@ -53,7 +53,8 @@ func addSettings(command *cobra.Command, wanted func(name string) bool) {
 
 func appliesTo(modes ...settings.Mode) func(string) bool {
 	return func(name string) bool {
-		return slices.Contains(settings.Families, name) || slices.ContainsFunc(modes, func(mode settings.Mode) bool { return settings.Applies(name, mode) })
+		return slices.Contains(settings.Families, name) ||
+			slices.ContainsFunc(modes, func(mode settings.Mode) bool { return settings.Applies(name, mode) })
 	}
 }
 

@@ -31,7 +31,8 @@ func (a *app) emitJob(command *cobra.Command, mode settings.Mode, given settings
 	if _, ok := given["run-id"]; !ok {
 		given["run-id"] = settings.Value{Text: strings.ToLower(rand.Text()[:8])}
 	}
-	job := kubernetes.Job{RunID: given["run-id"].Text, Image: text("image"), Secret: text("secret"), CPU: text("cpu"), Memory: text("memory")}
+	job := kubernetes.Job{RunID: given["run-id"].Text, Image: text("image"), Secret: text("secret"), CPU: text("cpu"),
+		Memory: text("memory")}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		switch where := given[name].Where; {
 		case settings.Secret(name):

@@ -19,7 +19,8 @@ func (a *app) limit() *cobra.Command {
 kperf limit --bootstrap-server localhost:9092 --expect 'e2e.p99<1s' \
     --consumers 3 --max-throughput 200MB/s --confirm 30m -o limit.json`,
 		Long: "It starts with one unthrottled step, so cap a shared cluster with --max-throughput. A step passes if it reaches its rate " +
-			"with no error, throttle or growing lag, and meets every --expect. Consumers run too if a flag or an expectation is about them. " +
+			"with no error, throttle or growing lag, and meets every --expect. Consumers run too if a flag or an expectation is " +
+			"about them. " +
 			"It exits 3 if no rate holds.",
 		RunE: func(command *cobra.Command, _ []string) error {
 			var problems problem.List

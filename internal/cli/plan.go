@@ -25,7 +25,8 @@ kperf plan --daily-users 1M --records-per-user 100 --peak-factor 20
 kperf plan --brokers 6                  # what do these carry?
 kperf plan --target-mbps 200 --from calibrate.json --emit-scenario verify.yaml
 kperf plan --from inspect.json --growth 3`,
-		Long: "MB is 10^6 bytes. The keys of INPUTS.yaml are the flags' names, and flags override it. With both a target and --brokers, it exits 3 if the load does not fit.",
+		Long: "MB is 10^6 bytes. The keys of INPUTS.yaml are the flags' names, and flags override it. With both a target and " +
+			"--brokers, it exits 3 if the load does not fit.",
 		RunE: a.runPlan,
 	}
 	for _, row := range planinput.Table {

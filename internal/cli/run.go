@@ -29,7 +29,8 @@ func (a *app) consume() *cobra.Command {
 		Use: "consume", Short: "Measure how fast consumer groups read", Args: between(0, 0),
 		Example: `kperf consume --consumers 3             # on the embedded cluster
 kperf consume --bootstrap-server localhost:9092 --topic orders --num-records 1M`,
-		Long: "Without --topic, or on a cluster that kperf starts, it first writes the records that it will read. The flags for records and producers apply to that.",
+		Long: "Without --topic, or on a cluster that kperf starts, it first writes the records that it will read. The flags for " +
+			"records and producers apply to that.",
 	})
 }
 
@@ -108,7 +109,8 @@ func (a *app) run(command *cobra.Command, mode settings.Mode, given settings.Giv
 		return err
 	}
 	defer stopMetrics()
-	result, err := runner.Run(command.Context(), perf.Workload{Mode: perf.Mode(mode), Settings: given.Texts(), Expect: repeated(command, "expect")})
+	result, err := runner.Run(command.Context(),
+		perf.Workload{Mode: perf.Mode(mode), Settings: given.Texts(), Expect: repeated(command, "expect")})
 	if err != nil {
 		return err
 	}

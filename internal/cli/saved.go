@@ -43,7 +43,8 @@ func (a *app) merge() *cobra.Command {
 	return savedCommand(&cobra.Command{
 		Use: "merge RUN.json RUN.json...", Short: "Join runs that loaded one cluster at the same time", Args: between(2, math.MaxInt),
 		Example: "kperf merge host-a.json host-b.json -o both.json",
-		Long:    "Histograms are added, and rates are taken over the time from the first start to the last end, so the machines' clocks must agree.",
+		Long: "Histograms are added, and rates are taken over the time from the first start to the last end, so the machines' " +
+			"clocks must agree.",
 	}, func(out output, paths []string, results []report.Result) error {
 		runs := make([]*perf.Result, len(results))
 		for i, result := range results {

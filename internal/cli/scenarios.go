@@ -12,8 +12,9 @@ import (
 
 func (a *app) scenarios() *cobra.Command {
 	return &cobra.Command{
-		Use: "scenarios [NAME]", Short: "List the bundled scenarios, or print one to copy", Args: between(0, 1), ValidArgs: scenarios.Names(),
-		Example: "kperf scenarios\nkperf scenarios compression > mine.yaml",
+		Use: "scenarios [NAME]", Short: "List the bundled scenarios, or print one to copy", Args: between(0, 1),
+		ValidArgs: scenarios.Names(),
+		Example:   "kperf scenarios\nkperf scenarios compression > mine.yaml",
 		RunE: func(_ *cobra.Command, arguments []string) error {
 			if len(arguments) == 1 {
 				data, err := scenarios.Read(arguments[0])

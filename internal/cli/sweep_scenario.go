@@ -78,7 +78,8 @@ func (a *app) override(command *cobra.Command, scenario *sweep.Scenario, given s
 		}
 		for name, value := range given {
 			if e.Settings[name] = value.Text; slices.ContainsFunc(e.Vary, func(axis sweep.Axis) bool { return axis.Name == name }) {
-				a.status.say(fmt.Sprintf("%s has no effect on %s, which varies it. To fix its value, use --vary %s=VALUE.", value.Where, e.Name, name))
+				a.status.say(fmt.Sprintf("%s has no effect on %s, which varies it. To fix its value, use --vary %s=VALUE.", value.Where,
+					e.Name, name))
 			}
 		}
 		for name, text := range e.Settings {

@@ -37,7 +37,8 @@ func (c *Config) Connect(ctx context.Context) (Cluster, error) {
 		asked.Go(func() {
 			address := net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
 			if _, err := c.ask(ctx, address); err != nil {
-				failures[i] = ConnectError{fmt.Errorf("the cluster answers, but broker %d advertises an address that does not; check its advertised.listeners (%w)", broker.NodeID, err)}
+				failures[i] = ConnectError{fmt.Errorf("the cluster answers, but broker %d advertises an address that does not; "+
+					"check its advertised.listeners (%w)", broker.NodeID, err)}
 			}
 		})
 	}

@@ -27,7 +27,8 @@ import (
 
 // connect returns "" or the reason that a properties file does not get to a cluster.
 func connect(t *testing.T, address, properties string) string {
-	given, _ := settings.FromMap(map[string]string{"bootstrap-server": address, "command-config": kafkatest.WriteFile(t, "client.properties", properties)})
+	given, _ := settings.FromMap(map[string]string{"bootstrap-server": address,
+		"command-config": kafkatest.WriteFile(t, "client.properties", properties)})
 	config, err := settings.ResolveClient(given)
 	if err == nil {
 		_, err = config.Client.Connect(t.Context())
@@ -45,7 +46,8 @@ func TestAFailedConnectionNamesItsStep(t *testing.T) {
 	web := httptest.NewUnstartedServer(nil) // only for its certificate, which is valid for 127.0.0.1
 	web.StartTLS()
 	web.Close()
-	authority := strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})), "\n", " \\\r\n")
+	authority := strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})), "\n",
+		" \\\r\n")
 	trusting := "security.protocol=ssl\nssl.truststore.certificates=" + authority + "\n"
 	login := "security.protocol=SASL_PLAINTEXT\nsasl.mechanisms=PLAIN\nsasl.username=me\nsasl.password="
 	first := func(options ...kfake.Opt) string { return kafkatest.NewFake(t, options...).ListenAddrs()[0] }
@@ -55,7 +57,8 @@ func TestAFailedConnectionNamesItsStep(t *testing.T) {
 	byName, closed := strings.Replace(secure, "127.0.0.1", "localhost", 1), fmt.Sprint("127.0.0.1:", kafkatest.FreePorts(t, 1)[0])
 	misled := kafkatest.NewFake(t)
 	misled.ControlKey(kmsg.Metadata.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		return &kmsg.MetadataResponse{Version: request.GetVersion(), Brokers: []kmsg.MetadataResponseBroker{{NodeID: 7, Host: "127.0.0.1", Port: int32(kafkatest.FreePorts(t, 1)[0])}}}, nil, true
+		return &kmsg.MetadataResponse{Version: request.GetVersion(),
+			Brokers: []kmsg.MetadataResponseBroker{{NodeID: 7, Host: "127.0.0.1", Port: int32(kafkatest.FreePorts(t, 1)[0])}}}, nil, true
 	})
 	for _, c := range []struct{ address, properties, want string }{
 		{closed + "," + plain, "", ""},
@@ -84,7 +87,8 @@ func TestAFailedConnectionNamesItsStep(t *testing.T) {
 // signature is what AWS would expect of a presigned request to connect.
 func signature(t *testing.T, host string, query url.Values) string {
 	signed, _ := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
-	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "https://"+host+"/?Action=kafka-cluster%3AConnect&X-Amz-Expires="+query.Get("X-Amz-Expires"), nil)
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet,
+		"https://"+host+"/?Action=kafka-cluster%3AConnect&X-Amz-Expires="+query.Get("X-Amz-Expires"), nil)
 	empty := sha256.Sum256(nil)
 	address, _, _ := signer.NewSigner().PresignHTTP(t.Context(), aws.Credentials{AccessKeyID: "AKID", SecretAccessKey: "right"},
 		request, hex.EncodeToString(empty[:]), "kafka-cluster", "eu-west-1", signed)
@@ -130,9 +134,11 @@ func TestMSKIAMAgainstAStandIn(t *testing.T) {
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", kafkatest.WriteFile(t, "credentials",
 		"[good]\naws_access_key_id=AKID\naws_secret_access_key=right\n[bad]\naws_access_key_id=AKID\naws_secret_access_key=hunter2\n"))
 	address := mskStandIn(t)
-	for _, mechanism := range []string{"AWS_MSK_IAM", "OAUTHBEARER\nsasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler"} {
+	for _, mechanism := range []string{"AWS_MSK_IAM",
+		"OAUTHBEARER\nsasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler"} {
 		for profile, want := range map[string]bool{"good": true, "bad": false} {
-			got := connect(t, address, "security.protocol=SASL_PLAINTEXT\nsasl.mechanism="+mechanism+"\nsasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required awsProfileName=\""+profile+"\";")
+			got := connect(t, address, "security.protocol=SASL_PLAINTEXT\nsasl.mechanism="+
+				mechanism+"\nsasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required awsProfileName=\""+profile+"\";")
 			if want && got != "" || !want && !strings.Contains(got, "bad credentials") {
 				t.Errorf("%.11s with the %s key: %q", mechanism, profile, got)
 			}

@@ -33,11 +33,13 @@ func (c *Config) explain(ctx context.Context, address string, err error) string 
 	case is[x509.UnknownAuthorityError](err):
 		return "TLS: the broker's certificate is from an unknown authority; check ssl.truststore.location"
 	case is[x509.HostnameError](err):
-		return fmt.Sprintf("TLS: wrong host name (%v); connect by a name in the certificate, or set ssl.endpoint.identification.algorithm to nothing", err)
+		return fmt.Sprintf("TLS: wrong host name (%v); connect by a name in the certificate, or set "+
+			"ssl.endpoint.identification.algorithm to nothing", err)
 	case is[x509.CertificateInvalidError](err):
 		return fmt.Sprintf("TLS: the broker's certificate is not valid (%v); check it and this machine's clock", err)
 	case operation != nil && operation.Op == "remote error":
-		return fmt.Sprintf("TLS: the broker ended the handshake (%v); it may want a client certificate that it trusts: check ssl.keystore.location", operation.Err)
+		return fmt.Sprintf("TLS: the broker ended the handshake (%v); it may want a client certificate that it trusts: check "+
+			"ssl.keystore.location", operation.Err)
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
 		return fmt.Sprintf("the broker does not offer %s; check sasl.mechanism", c.Credentials.SASL.Name())
 	case errors.Is(err, kerr.IllegalSaslState):

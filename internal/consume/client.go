@@ -34,7 +34,8 @@ func (m *member) poll() {
 			return
 		}
 		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
-			if refusal, ok := errors.AsType[*kerr.Error](p.Err); ok && p.Topic != "" && !refusal.Retriable && refusal != kerr.OffsetOutOfRange {
+			if refusal, ok := errors.AsType[*kerr.Error](p.Err); ok && p.Topic != "" && !refusal.Retriable &&
+				refusal != kerr.OffsetOutOfRange {
 				m.group.consumers.failFetch(p.Topic, p.Err)
 			}
 			if slot := m.spec.Layout.Slot(p.Topic, p.Partition); more && slot >= 0 && len(p.Records) > 0 {

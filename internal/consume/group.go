@@ -100,7 +100,8 @@ func (g *Group) AwaitFormed(ctx context.Context) error {
 		if time.Now().After(deadline) {
 			g.mu.Lock()
 			defer g.mu.Unlock()
-			return fmt.Errorf("the consumers never joined group %s in %v: %w", g.Name, patience, cmp.Or(g.joinErr, context.DeadlineExceeded))
+			return fmt.Errorf("the consumers never joined group %s in %v: %w", g.Name, patience,
+				cmp.Or(g.joinErr, context.DeadlineExceeded))
 		}
 	}
 	return nil

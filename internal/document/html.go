@@ -53,7 +53,8 @@ func (d *Document) WriteHTML(w io.Writer, panels []chart.Panel) error {
 	}
 	fmt.Fprint(out, "</div>\n<div class=\"charts\">\n")
 	for _, panel := range panels {
-		fmt.Fprintf(out, "<figure role=\"img\" aria-label=\"%s\">%s</figure>\n", html.EscapeString(Printable(panel.Title)), chart.SVG(panel))
+		fmt.Fprintf(out, "<figure role=\"img\" aria-label=\"%s\">%s</figure>\n", html.EscapeString(Printable(panel.Title)),
+			chart.SVG(panel))
 	}
 	fmt.Fprint(out, "</div>\n")
 	for _, s := range d.closingSections() {

@@ -22,7 +22,8 @@ func FromRusage(usage *syscall.Rusage) Usage {
 	if runtime.GOOS == "darwin" {
 		unit = 1
 	}
-	return Usage{time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), unit * int64(usage.Maxrss)} //nolint:unconvert // 32 bits on some systems
+	//nolint:unconvert // 32 bits on some systems
+	return Usage{time.Duration(usage.Utime.Nano() + usage.Stime.Nano()), unit * int64(usage.Maxrss)}
 }
 
 // FreeBytes returns the space left on the disk that holds path.

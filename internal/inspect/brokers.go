@@ -26,7 +26,8 @@ func (in *inspection) describeBrokers(ctx context.Context, now snapshot) {
 	}
 	var leaderCounts, sizes []float64
 	for _, b := range in.metadata.Brokers {
-		broker := Broker{ID: b.NodeID, Address: net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))), Leaders: leaders[b.NodeID], Replicas: replicas[b.NodeID]}
+		broker := Broker{ID: b.NodeID, Address: net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))), Leaders: leaders[b.NodeID],
+			Replicas: replicas[b.NodeID]}
 		if b.Rack != nil {
 			broker.Rack = *b.Rack
 		}
@@ -50,7 +51,8 @@ func skew(amounts []float64) float64 {
 // controller asks the quorum, because a KRaft cluster's Metadata names a random broker. It is -1 if the account may not ask.
 func (in *inspection) controller(ctx context.Context) int32 {
 	request := kmsg.NewPtrDescribeQuorumRequest()
-	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata", Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
+	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata",
+		Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
 	response, err := request.RequestWith(ctx, in.cl)
 	if err != nil { // no quorum, so Metadata is right
 		return in.metadata.Controller

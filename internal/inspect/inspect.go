@@ -37,7 +37,8 @@ type inspection struct {
 // Read inspects a cluster. What the account may not read is left out, with a note.
 func Read(ctx context.Context, cl *kgo.Client, options Options) (*Result, error) {
 	in := &inspection{cl: cl, admin: kadm.NewClient(cl), Result: &Result{
-		Kind: "inspect", Version: 1, Time: time.Now().UTC(), Topics: []Topic{}, Groups: []Group{}, Notes: []string{}, Warnings: []warning.Warning{},
+		Kind: "inspect", Version: 1, Time: time.Now().UTC(), Topics: []Topic{}, Groups: []Group{}, Notes: []string{},
+		Warnings: []warning.Warning{},
 	}}
 	var err error
 	if in.metadata, err = in.admin.Metadata(ctx); err != nil {
@@ -116,14 +117,17 @@ func (in *inspection) warn() {
 		in.Warnings = append(in.Warnings, warning.New(code, format, args...))
 	}
 	if count := len(in.metadata.Topics); count > manyTopics {
-		add(warning.ManyTopics, "The cluster has %s topics. Past %s, metadata and failover get slow; merge small topics, or split the cluster.",
+		add(warning.ManyTopics, "The cluster has %s topics. Past %s, metadata and failover get slow; merge small topics, or "+
+			"split the cluster.",
 			units.Whole(count), units.Whole(manyTopics))
 	}
 	if i := slices.IndexFunc(in.Brokers, func(b Broker) bool { return b.Replicas > manyReplicas }); i >= 0 {
-		add(warning.ManyReplicas, "Broker %d holds %s replicas. Past %s, restarts and elections get slow; add brokers, or use fewer partitions.",
+		add(warning.ManyReplicas, "Broker %d holds %s replicas. Past %s, restarts and elections get slow; add brokers, or use "+
+			"fewer partitions.",
 			in.Brokers[i].ID, units.Whole(in.Brokers[i].Replicas), units.Whole(manyReplicas))
 	}
 	if i := slices.IndexFunc(in.Topics, func(t Topic) bool { return t.OutOfSync > 0 }); i >= 0 {
-		add(warning.OutOfSync, "Some replicas are out of sync, first in topic %s. A broker is down or behind; mend that before you measure.", in.Topics[i].Name)
+		add(warning.OutOfSync, "Some replicas are out of sync, first in topic %s. A broker is down or behind; mend that before "+
+			"you measure.", in.Topics[i].Name)
 	}
 }

@@ -50,7 +50,9 @@ func (in *inspection) sample(ctx context.Context, topic *Topic) (*Sample, error)
 	if batches == 0 {
 		return nil, nil
 	}
-	s.RecordBytes, s.BatchRecords, s.CompressionRatio = units.Ratio(payloadBytes, s.Records), units.Ratio(s.Records, batches), units.Ratio(plainBytes, wireBytes)
+	s.RecordBytes = units.Ratio(payloadBytes, s.Records)
+	s.BatchRecords = units.Ratio(s.Records, batches)
+	s.CompressionRatio = units.Ratio(plainBytes, wireBytes)
 	return &s, nil
 }
 

@@ -21,7 +21,8 @@ func (in *inspection) describeTopics(ctx context.Context, before, after snapshot
 			leader := replica{p.Leader, p.Partition, name}
 			start, _ := after.starts.Lookup(name, p.Partition)
 			end, _ := after.ends.Lookup(name, p.Partition)
-			topic.Partitions = append(topic.Partitions, Partition{p.Partition, p.Leader, p.Replicas, p.ISR, start.Offset, end.Offset, after.sizes[leader]})
+			topic.Partitions = append(topic.Partitions,
+				Partition{p.Partition, p.Leader, p.Replicas, p.ISR, start.Offset, end.Offset, after.sizes[leader]})
 			topic.OutOfSync, stored = topic.OutOfSync+len(p.Replicas)-len(p.ISR), stored+after.sizes[leader]
 			earlierStart, _ := before.starts.Lookup(name, p.Partition)
 			earlierEnd, known := before.ends.Lookup(name, p.Partition)

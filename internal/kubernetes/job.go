@@ -63,7 +63,8 @@ func (j Job) Write(w io.Writer) error {
 		return problems
 	}
 	values := map[string]string{
-		"name": j.Name(), "workers": strconv.Itoa(j.Workers), "image": quote(j.Image), "secret": quote(j.Secret), "cpu": quote(j.CPU), "memory": quote(j.Memory),
+		"name": j.Name(), "workers": strconv.Itoa(j.Workers), "image": quote(j.Image), "secret": quote(j.Secret), "cpu": quote(j.CPU),
+		"memory": quote(j.Memory),
 	}
 	for _, argument := range j.Arguments {
 		values["arguments"] += "\n            - " + quote(strings.ReplaceAll(argument, "$", "$$")) // Kubernetes would expand $(NAME)

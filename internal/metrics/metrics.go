@@ -33,19 +33,24 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 	s.latest.Store(new(perf.Progress))
 	registry := prometheus.NewRegistry()
 	counter := func(name, help string, value func(*perf.Progress) float64) {
-		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Namespace: "kperf", Name: name, Help: help}, func() float64 { return value(s.latest.Load()) }))
+		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Namespace: "kperf", Name: name, Help: help},
+			func() float64 { return value(s.latest.Load()) }))
 	}
 	gauge := func(name, help string, value func(*perf.Progress) float64) {
-		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "kperf", Name: name, Help: help}, func() float64 { return value(s.latest.Load()) }))
+		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "kperf", Name: name, Help: help},
+			func() float64 { return value(s.latest.Load()) }))
 	}
 	counter("produced_records_total", "Records acknowledged.", func(p *perf.Progress) float64 { return float64(p.Acknowledged) })
 	counter("produced_bytes_total", "Their keys and values.", func(p *perf.Progress) float64 { return float64(p.Bytes) })
 	counter("failed_records_total", "Records failed or unconfirmed.", func(p *perf.Progress) float64 { return float64(p.Failed) })
-	counter("send_latency_seconds_total", "Latency from send, summed over the records acknowledged.", func(p *perf.Progress) float64 { return p.LatencySeconds })
+	counter("send_latency_seconds_total", "Latency from send, summed over the records acknowledged.",
+		func(p *perf.Progress) float64 { return p.LatencySeconds })
 	counter("consumed_records_total", "Records read by all groups.", func(p *perf.Progress) float64 { return float64(p.Consumed) })
 	counter("consumed_bytes_total", "Their keys and values.", func(p *perf.Progress) float64 { return float64(p.ConsumedBytes) })
-	gauge("latency_p99_seconds", "The p99 from schedule of the last whole second.", func(p *perf.Progress) float64 { return p.P99.Seconds() })
-	gauge("lag_records", "Records acknowledged and not yet read by the slowest group.", func(p *perf.Progress) float64 { return float64(p.Lag) })
+	gauge("latency_p99_seconds", "The p99 from schedule of the last whole second.",
+		func(p *perf.Progress) float64 { return p.P99.Seconds() })
+	gauge("lag_records", "Records acknowledged and not yet read by the slowest group.",
+		func(p *perf.Progress) float64 { return float64(p.Lag) })
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
 	routes.Handle("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))

@@ -52,49 +52,70 @@ type Row struct {
 
 // Table lists the inputs.
 var Table = []Row{
-	{"target-mbps", "Demand", "MB/S", "", "peak producer megabytes a second, before compression", mbps(func(v *Values) *float64 { return &v.Target })},
-	{"average-mbps", "Demand", "MB/S", "", "for storage and cost (default: the target)", mbps(func(v *Values) *float64 { return &v.Average })},
+	{"target-mbps", "Demand", "MB/S", "", "peak producer megabytes a second, before compression",
+		mbps(func(v *Values) *float64 { return &v.Target })},
+	{"average-mbps", "Demand", "MB/S", "", "for storage and cost (default: the target)",
+		mbps(func(v *Values) *float64 { return &v.Average })},
 	{"growth", "Demand", "TIMES", "1", "multiply the demand by this", number(func(v *Values) *float64 { return &v.Growth }, 0.001, 1e4)},
-	{"daily-users", "Demand", "N", "", "with records-per-user, traffic in place of a rate", number(func(v *Values) *float64 { return &v.DailyUsers }, 1, 1e11)},
+	{"daily-users", "Demand", "N", "", "with records-per-user, traffic in place of a rate",
+		number(func(v *Values) *float64 { return &v.DailyUsers }, 1, 1e11)},
 	{"records-per-user", "Demand", "N", "", "in a day", number(func(v *Values) *float64 { return &v.RecordsPerUser }, 0.001, 1e9)},
 	{"daily-records", "Demand", "N", "", "in place of those two", number(func(v *Values) *float64 { return &v.DailyRecords }, 1, 1e16)},
 	{"record-size", "Demand", "SIZE", "1000", "bytes of a record", size(func(v *Values) *float64 { return &v.RecordSize }, 1, units.GB)},
-	{"active-hours", "Demand", "HOURS", "16", "that the day's traffic falls in", number(func(v *Values) *float64 { return &v.ActiveHours }, 0.01, 24)},
-	{"peak-factor", "Demand", "TIMES", "", "the peak over the mean of those hours", number(func(v *Values) *float64 { return &v.PeakFactor }, 1, 1e4)},
-	{"compression-ratio", "Demand", "RATIO", "1", "uncompressed over compressed", number(func(v *Values) *float64 { return &v.Compression }, 1, 1000)},
+	{"active-hours", "Demand", "HOURS", "16", "that the day's traffic falls in",
+		number(func(v *Values) *float64 { return &v.ActiveHours }, 0.01, 24)},
+	{"peak-factor", "Demand", "TIMES", "", "the peak over the mean of those hours",
+		number(func(v *Values) *float64 { return &v.PeakFactor }, 1, 1e4)},
+	{"compression-ratio", "Demand", "RATIO", "1", "uncompressed over compressed",
+		number(func(v *Values) *float64 { return &v.Compression }, 1, 1000)},
 	{"consumer-groups", "Demand", "N", "1", "groups that read everything", count(func(v *Values) *int { return &v.Groups }, 0, 10_000)},
-	{"replaying-groups", "Demand", "N", "0", "those of them that read from disk", count(func(v *Values) *int { return &v.Replaying }, 0, 10_000)},
+	{"replaying-groups", "Demand", "N", "0", "those of them that read from disk",
+		count(func(v *Values) *int { return &v.Replaying }, 0, 10_000)},
 	{"consumers", "Demand", "N", "1", "members that a group needs", count(func(v *Values) *int { return &v.Consumers }, 1, 1e6)},
-	{"processing-time", "Demand", "TIME", "", "what a consumer spends on each record", span(func(v *Values) *time.Duration { return &v.Processing }, 1, time.Hour)},
+	{"processing-time", "Demand", "TIME", "", "what a consumer spends on each record",
+		span(func(v *Values) *time.Duration { return &v.Processing }, 1, time.Hour)},
 
 	{"replication-factor", "Topic", "N", "3", "copies of each record", count(func(v *Values) *int { return &v.Replication }, 1, 100)},
-	{"min-insync-replicas", "Topic", "N", "", "copies that a write needs (default: one fewer, at least 1)", count(func(v *Values) *int { return &v.MinInSync }, 1, 100)},
-	{"retention", "Topic", "TIME", "3d", "how long records are kept", span(func(v *Values) *time.Duration { return &v.Retention }, time.Second, 36500*units.Day)},
+	{"min-insync-replicas", "Topic", "N", "", "copies that a write needs (default: one fewer, at least 1)",
+		count(func(v *Values) *int { return &v.MinInSync }, 1, 100)},
+	{"retention", "Topic", "TIME", "3d", "how long records are kept",
+		span(func(v *Values) *time.Duration { return &v.Retention }, time.Second, 36500*units.Day)},
 	{"local-retention", "Topic", "TIME", "", "how long brokers keep them; turns tiered storage on",
 		span(func(v *Values) *time.Duration { return &v.LocalRetention }, time.Second, 36500*units.Day)},
-	{"producer-mbps", "Topic", "MB/S", "10", "what producers sustain on one partition", mbps(func(v *Values) *float64 { return &v.Producer })},
-	{"consumer-mbps", "Topic", "MB/S", "10", "what a consumer sustains on one partition", mbps(func(v *Values) *float64 { return &v.Consumer })},
+	{"producer-mbps", "Topic", "MB/S", "10", "what producers sustain on one partition",
+		mbps(func(v *Values) *float64 { return &v.Producer })},
+	{"consumer-mbps", "Topic", "MB/S", "10", "what a consumer sustains on one partition",
+		mbps(func(v *Values) *float64 { return &v.Consumer })},
 
-	{"brokers", "Cluster", "N", "", "alone: what this many carry; with a target: whether it fits", count(func(v *Values) *int { return &v.Brokers }, 1, 100_000)},
+	{"brokers", "Cluster", "N", "", "alone: what this many carry; with a target: whether it fits",
+		count(func(v *Values) *int { return &v.Brokers }, 1, 100_000)},
 	{"zones", "Cluster", "N", "1", "availability zones", count(func(v *Values) *int { return &v.Zones }, 1, 100)},
 	{"survive", "Cluster", "WHAT", "", "none, broker or zone (default: the most that replication and zones allow)", survive},
-	{"follower-fetch", "Cluster", "", "", "consumers read from a replica in their own zone", toggle(func(v *Values) *bool { return &v.FollowerFetch })},
+	{"follower-fetch", "Cluster", "", "", "consumers read from a replica in their own zone",
+		toggle(func(v *Values) *bool { return &v.FollowerFetch })},
 	{"broker-network", "Cluster", "RATE", "10Gbit/s", "of one broker, each way", bandwidth(func(v *Values) *float64 { return &v.Network })},
-	{"broker-disk-throughput", "Cluster", "RATE", "250MB/s", "of one broker", bandwidth(func(v *Values) *float64 { return &v.DiskThroughput })},
-	{"broker-disk", "Cluster", "SIZE", "16TB", "the most disk that one broker can have", size(func(v *Values) *float64 { return &v.Disk }, units.GB, 1e16)},
+	{"broker-disk-throughput", "Cluster", "RATE", "250MB/s", "of one broker",
+		bandwidth(func(v *Values) *float64 { return &v.DiskThroughput })},
+	{"broker-disk", "Cluster", "SIZE", "16TB", "the most disk that one broker can have",
+		size(func(v *Values) *float64 { return &v.Disk }, units.GB, 1e16)},
 	{"broker-cpus", "Cluster", "N", "16", "cores of one broker", number(func(v *Values) *float64 { return &v.CPUs }, 0.1, 10_000)},
-	{"broker-mbps", "Cluster", "MB/S", "", "a measured cluster's producer MB/s over its brokers; replaces the estimates of CPU, network and disk throughput",
+	{"broker-mbps", "Cluster", "MB/S", "",
+		"a measured cluster's producer MB/s over its brokers; replaces the estimates of CPU, network and disk throughput",
 		mbps(func(v *Values) *float64 { return &v.BrokerMBps })},
 
-	{"max-utilization", "Margins", "SHARE", "0.6", "of network, disk throughput and CPU, normally", share(func(v *Values) *float64 { return &v.MaxUtilization })},
-	{"failure-utilization", "Margins", "SHARE", "0.8", "of the same, in failure", share(func(v *Values) *float64 { return &v.FailureUtilization })},
+	{"max-utilization", "Margins", "SHARE", "0.6", "of network, disk throughput and CPU, normally",
+		share(func(v *Values) *float64 { return &v.MaxUtilization })},
+	{"failure-utilization", "Margins", "SHARE", "0.8", "of the same, in failure",
+		share(func(v *Values) *float64 { return &v.FailureUtilization })},
 	{"disk-fill", "Margins", "SHARE", "0.7", "of the disk", share(func(v *Values) *float64 { return &v.DiskFill })},
 	{"skew", "Margins", "TIMES", "1.1", "the busiest broker over the mean", number(func(v *Values) *float64 { return &v.Skew }, 1, 100)},
-	{"no-margins", "Margins", "", "", "set those four to 1, survive nothing, and add no partitions", toggle(func(v *Values) *bool { return &v.NoMargins })},
+	{"no-margins", "Margins", "", "", "set those four to 1, survive nothing, and add no partitions",
+		toggle(func(v *Values) *bool { return &v.NoMargins })},
 
 	{"broker-price", "Prices", "PRICE", "", "of a broker for a month", number(func(v *Values) *float64 { return &v.BrokerPrice }, 0, 1e9)},
 	{"disk-price", "Prices", "PRICE", "", "of a GB for a month", number(func(v *Values) *float64 { return &v.DiskPrice }, 0, 1e6)},
-	{"cross-zone-price", "Prices", "PRICE", "0.02", "of a GB that crosses zones", number(func(v *Values) *float64 { return &v.CrossZonePrice }, 0, 1e6)},
+	{"cross-zone-price", "Prices", "PRICE", "0.02", "of a GB that crosses zones",
+		number(func(v *Values) *float64 { return &v.CrossZonePrice }, 0, 1e6)},
 }
 
 // Set reads one input, and returns its canonical text.
@@ -110,7 +131,8 @@ func (v *Values) Set(name, text string) (string, error) {
 }
 
 // within reads a value, checks its range and stores it.
-func within[T int | float64 | time.Duration](field func(*Values) *T, read func(string) (T, error), show func(T) string, low, high T) func(*Values, string) (string, error) {
+func within[T int | float64 | time.Duration](field func(*Values) *T, read func(string) (T, error), show func(T) string, low,
+	high T) func(*Values, string) (string, error) {
 	return func(v *Values, text string) (string, error) {
 		value, err := read(text)
 		if err == nil && (value < low || value > high) {

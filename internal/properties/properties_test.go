@@ -10,12 +10,14 @@ import (
 )
 
 func TestJavasSyntax(t *testing.T) {
-	entries, err := Parse("f", "# note \\\n ! note\na=1\r\n b : 2 # kept\nc 3\nd\ne=\nlong = x\\\r\n    y\\\\\n"+`k\=\ 1=\u00e9\ud83d\ude00\t\q ${HOME}`)
+	entries, err := Parse("f",
+		"# note \\\n ! note\na=1\r\n b : 2 # kept\nc 3\nd\ne=\nlong = x\\\r\n    y\\\\\n"+`k\=\ 1=\u00e9\ud83d\ude00\t\q ${HOME}`)
 	want := `[{a 1 3} {b 2 # kept 4} {c 3 5} {d  6} {e  7} {long xy\ 8} {k= 1 é😀	q ${HOME} 10}]`
 	if got := fmt.Sprint(entries); got != want || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}
-	if _, err := Parse("f", "a=1\npath=C:\\users\\hunter2"); err == nil || !strings.HasPrefix(err.Error(), "f:2") || strings.Contains(err.Error(), "hunter2") {
+	if _, err := Parse("f", "a=1\npath=C:\\users\\hunter2"); err == nil || !strings.HasPrefix(err.Error(), "f:2") ||
+		strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -23,16 +25,19 @@ func TestJavasSyntax(t *testing.T) {
 func TestLoginsAsVendorsWriteThem(t *testing.T) {
 	const hubs = "Endpoint=sb://ns.example/;SharedAccessKeyName=Root;SharedAccessKey=a/b+c="
 	for text, want := range map[string]map[string]string{
-		`a.PlainLoginModule required username='KEY' password='it"s';`:                       {"username": "KEY", "password": `it"s`},
-		`a.PlainLoginModule required username="$ConnectionString" password="` + hubs + `";`: {"username": "$ConnectionString", "password": hubs},
-		`a.Krb5 Required useKeyTab=true /* note */ keyTab = "C:\\k.keytab" a.b=c ;`:         {"useKeyTab": "true", "keyTab": `C:\k.keytab`, "a.b": "c"},
-		`software.amazon.msk.auth.iam.IAMLoginModule required;`:                             {},
+		`a.PlainLoginModule required username='KEY' password='it"s';`: {"username": "KEY", "password": `it"s`},
+		`a.PlainLoginModule required username="$ConnectionString" password="` + hubs +
+			`";`: {"username": "$ConnectionString", "password": hubs},
+		`a.Krb5 Required useKeyTab=true /* note */ keyTab = "C:\\k.keytab" a.b=c ;`: {"useKeyTab": "true", "keyTab": `C:\k.keytab`,
+			"a.b": "c"},
+		`software.amazon.msk.auth.iam.IAMLoginModule required;`: {},
 	} {
 		if login, err := ParseLogin(text); err != nil || !maps.Equal(login.Options, want) {
 			t.Errorf("%s: %v, %v", text, login.Options, err)
 		}
 	}
-	login, err := ParseLoginFile("// note\r\nKafkaServer { s required password=no; };\r\nKafkaClient {\r\n  c required\r\n  password=\"yes\";\r\n};")
+	login, err := ParseLoginFile("// note\r\nKafkaServer { s required password=no; };\r\nKafkaClient {\r\n  c required\r\n  " +
+		"password=\"yes\";\r\n};")
 	if err != nil || login.Options["password"] != "yes" {
 		t.Errorf("%v, %v", login, err)
 	}

@@ -19,7 +19,8 @@ func decode(data []byte) kgo.FetchPartition {
 
 func TestAnotherClientReadsStampedBatches(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
-	for _, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(), kgo.ZstdCompression()} {
+	for _, codec := range []kgo.CompressionCodec{kgo.NoCompression(), kgo.GzipCompression(), kgo.SnappyCompression(), kgo.Lz4Compression(),
+		kgo.ZstdCompression()} {
 		compressor, _ := kgo.DefaultCompressor(codec)
 		for range 10 {
 			values := make([][]byte, 1+random.IntN(200))
@@ -34,7 +35,8 @@ func TestAnotherClientReadsStampedBatches(t *testing.T) {
 				t.Fatalf("%d of %d records, %v", len(got.Records), len(values), got.Err)
 			}
 			for i, r := range got.Records {
-				if !bytes.Equal(r.Value, values[i]) || r.Offset != int64(i) || r.ProducerID != producer.ID || r.Timestamp.Unix() != 1_700_000_000 {
+				if !bytes.Equal(r.Value, values[i]) || r.Offset != int64(i) || r.ProducerID != producer.ID ||
+					r.Timestamp.Unix() != 1_700_000_000 {
 					t.Fatalf("record %d is %+v", i, r)
 				}
 			}
@@ -43,7 +45,8 @@ func TestAnotherClientReadsStampedBatches(t *testing.T) {
 				continue
 			}
 			size, next, err := records.Read(records.Left)
-			if err != nil || size != batch.ValueBytes-int64(len(values[0])) || next != batch.Records || records.PlainBytes != batch.PlainBytes {
+			if err != nil || size != batch.ValueBytes-int64(len(values[0])) || next != batch.Records ||
+				records.PlainBytes != batch.PlainBytes {
 				t.Fatalf("reading from offset 1 gave %d bytes, next offset %d, %v", size, next, err)
 			}
 		}

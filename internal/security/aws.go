@@ -48,7 +48,8 @@ func awsIAM(options jaasOptions) (sasl.Mechanism, error) {
 	account, err := awsAccount(options)
 	return mskiam.ManagedStreamingIAM(func(ctx context.Context) (mskiam.Auth, error) {
 		keys, err := awsKeys(ctx, account)
-		return mskiam.Auth{AccessKey: keys.AccessKeyID, SecretKey: keys.SecretAccessKey, SessionToken: keys.SessionToken, UserAgent: "kperf"}, err
+		return mskiam.Auth{AccessKey: keys.AccessKeyID, SecretKey: keys.SecretAccessKey, SessionToken: keys.SessionToken,
+			UserAgent: "kperf"}, err
 	}), err
 }
 
@@ -69,7 +70,8 @@ func awsBearer(options jaasOptions) (sasl.Mechanism, error) {
 			return oauth.Auth{}, err
 		}
 		empty := sha256.Sum256(nil)
-		signed, _, err := signer.NewSigner().PresignHTTP(ctx, keys, request, hex.EncodeToString(empty[:]), "kafka-cluster", account.Region, time.Now())
+		signed, _, err := signer.NewSigner().PresignHTTP(ctx, keys, request, hex.EncodeToString(empty[:]), "kafka-cluster", account.Region,
+			time.Now())
 		return oauth.Auth{Token: base64.RawURLEncoding.EncodeToString([]byte(signed + "&User-Agent=kperf"))}, err
 	}), err
 }

@@ -25,10 +25,11 @@ func clientCredentials(p Properties, options jaasOptions) (sasl.Mechanism, error
 		return cmp.Or(value, options.take(option), options.take(strimzi))
 	}
 	source := &tokenSource{client: &http.Client{Timeout: 6 * time.Second}, config: clientcredentials.Config{
-		TokenURL:     pick("tokenEndpointUrl", "oauth.token.endpoint.uri", tokenEndpoint),
-		ClientID:     pick("clientId", "oauth.client.id", "sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"),
-		ClientSecret: pick("clientSecret", "oauth.client.secret", "sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"),
-		Scopes:       strings.Fields(pick("scope", "oauth.scope", "sasl.oauthbearer.scope")),
+		TokenURL: pick("tokenEndpointUrl", "oauth.token.endpoint.uri", tokenEndpoint),
+		ClientID: pick("clientId", "oauth.client.id", "sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"),
+		ClientSecret: pick("clientSecret", "oauth.client.secret", "sasl.oauthbearer.client.credentials.client.secret",
+			"sasl.oauthbearer.client.secret"),
+		Scopes: strings.Fields(pick("scope", "oauth.scope", "sasl.oauthbearer.scope")),
 	}}
 	if address, err := url.Parse(source.config.TokenURL); err != nil || address.Scheme != "https" && address.Scheme != "http" {
 		return nil, errorIn(tokenEndpoint, "OAUTHBEARER needs the http or https address of a token server here")
@@ -75,7 +76,8 @@ func (s *tokenSource) token(ctx context.Context) (string, error) {
 	token, err := s.config.Token(context.WithValue(ctx, oauth2.HTTPClient, s.client))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		// The body is left out: some servers repeat the request in it.
-		return "", &LoginError{fmt.Errorf("the token server answered HTTP %d; check the client id, secret and scope", refusal.Response.StatusCode)}
+		return "", &LoginError{fmt.Errorf("the token server answered HTTP %d; check the client id, secret and scope",
+			refusal.Response.StatusCode)}
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err // the address may hold a secret

@@ -119,8 +119,9 @@ func (c *Config) deriveProducer() {
 			p.TransactionalID = topics.Name("", false)
 		} else if file := c.given["command-config"].Text; file != "" && strings.HasPrefix(c.Where("transactional-id"), file+":") {
 			p.TransactionalID += "-" + topics.Name("", false)
-			c.note(warning.SettingAdjusted, "transactional.id (%s) got a suffix, because using an application's id would fence that application. "+
-				"To use it as it is, give --transactional-id.", c.Where("transactional-id"))
+			c.note(warning.SettingAdjusted,
+				"transactional.id (%s) got a suffix, because using an application's id would fence that application. "+
+					"To use it as it is, give --transactional-id.", c.Where("transactional-id"))
 		}
 	}
 	if p.BufferRecords = defaultBufferRecords; c.Has(CommandProperty + ".buffer.memory") {

@@ -41,7 +41,8 @@ func (c *Config) needsClient() string {
 
 // BatchIsFaithful reports whether the batch engine would load a broker as Java's producer does, if unthrottled.
 func (c *Config) BatchIsFaithful() bool {
-	return c.needsClientToProduce() == "" && c.Client.Producer.Codec == client.Uncompressed && c.Payload.File == "" && c.MaxThroughput.PerSecond == 0
+	return c.needsClientToProduce() == "" && c.Client.Producer.Codec == client.Uncompressed && c.Payload.File == "" &&
+		c.MaxThroughput.PerSecond == 0
 }
 
 func (c *Config) chooseEngine(problems *problem.List) {
@@ -59,11 +60,13 @@ func (c *Config) chooseEngine(problems *problem.List) {
 	}
 	p := &c.Client.Producer
 	if c.Engine == ClientEngine && p.Idempotent && p.MaxInFlight != 5 {
-		c.note(warning.SettingAdjusted, "%s is 5: the client engine cannot change it while enable.idempotence is true.", strings.TrimPrefix(maxInFlight, CommandProperty+"."))
+		c.note(warning.SettingAdjusted, "%s is 5: the client engine cannot change it while enable.idempotence is true.",
+			strings.TrimPrefix(maxInFlight, CommandProperty+"."))
 		c.force(maxInFlight, "5")
 	}
 	if c.Engine == BatchEngine && c.Has("linger") {
-		c.note(warning.LingerIgnored, "linger (%s) has no effect: the batch engine sends only full batches. Use --engine client to measure it.", c.Where("linger"))
+		c.note(warning.LingerIgnored,
+			"linger (%s) has no effect: the batch engine sends only full batches. Use --engine client to measure it.", c.Where("linger"))
 	}
 	if c.Engine == BatchEngine && p.Codec != client.Uncompressed {
 		c.note(warning.Precompressed, "The batch engine compresses before the clock starts, so this shows what the cluster takes, "+

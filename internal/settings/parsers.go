@@ -143,7 +143,8 @@ func acks(c *Config, text string) (string, error) {
 	if text == "-1" {
 		text = string(client.AcksAll)
 	}
-	return choice(func(c *Config) *client.Acks { return &c.Client.Producer.Acks }, client.AcksNone, client.AcksLeader, client.AcksAll)(c, text)
+	return choice(func(c *Config) *client.Acks { return &c.Client.Producer.Acks }, client.AcksNone, client.AcksLeader, client.AcksAll)(c,
+		text)
 }
 
 var assignors = map[string]client.Strategy{

@@ -35,7 +35,8 @@ func (c *Config) checkCluster(problems *problem.List) {
 	case c.Remote():
 		for _, name := range []string{"cluster", "brokers"} {
 			if c.Has(name) {
-				problems.Add(c.Where(name), "%s is for a cluster that kperf starts, but %s names a running one", name, c.Where("bootstrap-server"))
+				problems.Add(c.Where(name), "%s is for a cluster that kperf starts, but %s names a running one", name,
+					c.Where("bootstrap-server"))
 			}
 		}
 		for _, key := range brokerConfigs {
@@ -106,7 +107,8 @@ func (c *Config) checkLoad(problems *problem.List) {
 		problems.Add(c.Where("max-time"), "leaves no time to search beside the confirmation of %v", c.Confirm)
 	}
 	if s := &c.Client.Consumer; s.Heartbeat >= s.SessionTimeout {
-		problems.Add(c.Where(CommandProperty+".session.timeout.ms"), "session.timeout.ms must be above heartbeat.interval.ms (%v)", s.Heartbeat)
+		problems.Add(c.Where(CommandProperty+".session.timeout.ms"), "session.timeout.ms must be above heartbeat.interval.ms (%v)",
+			s.Heartbeat)
 	}
 	if s := &c.Client.Consumer; s.Protocol == client.ServerSide && s.Strategy == client.RoundRobin {
 		problems.Add(c.Where("assignment-strategy"), "group.protocol=consumer has no round-robin; use range or sticky")
@@ -119,12 +121,14 @@ func (c *Config) checkProducer(problems *problem.List) {
 	case conflict != "" && p.TransactionDuration > 0:
 		problems.Add(c.Where(conflict), "transactions need acks all, retries, and at most 5 requests in flight")
 	case conflict != "" && p.Idempotent:
-		problems.Add(c.Where(conflict), "enable.idempotence=true (%s) needs acks all, retries, and at most 5 requests in flight", c.Where(Idempotence))
+		problems.Add(c.Where(conflict), "enable.idempotence=true (%s) needs acks all, retries, and at most 5 requests in flight",
+			c.Where(Idempotence))
 	case !p.Idempotent && p.TransactionDuration > 0:
 		problems.Add(c.Where(Idempotence), "transactions need enable.idempotence")
 	}
 	if p.TransactionDuration >= p.TransactionTimeout {
-		problems.Add(c.Where("transaction-duration"), "must be below transaction.timeout.ms (%v), or the broker aborts every transaction", p.TransactionTimeout)
+		problems.Add(c.Where("transaction-duration"), "must be below transaction.timeout.ms (%v), or the broker aborts every transaction",
+			p.TransactionTimeout)
 	}
 	if c.Payload.File == "" {
 		c.checkRecordFits(c.Where("record-size"), c.Payload.MaxSize, problems)

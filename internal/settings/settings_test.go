@@ -37,9 +37,11 @@ func TestEffectiveSettingsResolveToThemselves(t *testing.T) {
 }
 
 func TestEachSourceWinsOverTheWeakerOnes(t *testing.T) {
-	file := kafkatest.WriteFile(t, "client.properties", "\ufeffbootstrap.servers = SASL_SSL://a:1, :2\r\nlinger.ms: 7 \r\nbatch.size 1000\r\nacks=0\r\nacks=1\r\nretries=3\r\n")
+	file := kafkatest.WriteFile(t, "client.properties",
+		"\ufeffbootstrap.servers = SASL_SSL://a:1, :2\r\nlinger.ms: 7 \r\nbatch.size 1000\r\nacks=0\r\nacks=1\r\nretries=3\r\n")
 	c := mustResolve(t, Produce, "command-config="+file+" num-records=1 batch.size=2000 compression.type=gzip compression=lz4")
-	if p := c.Client.Producer; fmt.Sprint(c.Client.Bootstrap) != "[a:1 localhost:2]" || p.Linger != 7*time.Millisecond || p.BatchSize != 2000 ||
+	if p := c.Client.Producer; fmt.Sprint(c.Client.Bootstrap) != "[a:1 localhost:2]" || p.Linger != 7*time.Millisecond ||
+		p.BatchSize != 2000 ||
 		p.Acks != "1" || p.Codec != "lz4" || p.Retries != 3 || p.Idempotent {
 		t.Errorf("%v: %+v", c.Client.Bootstrap, p)
 	}
@@ -47,22 +49,27 @@ func TestEachSourceWinsOverTheWeakerOnes(t *testing.T) {
 
 func TestAnApplicationsTransactionalIDIsNotTaken(t *testing.T) {
 	file := "num-records=1 command-config=" + kafkatest.WriteFile(t, "app.properties", "bootstrap.servers=h:1\ntransactional.id=app\n")
-	fromFile, fromFlag := mustResolve(t, Produce, file).Client.Producer, mustResolve(t, Produce, file+" transactional-id=app").Client.Producer
-	if !strings.HasPrefix(fromFile.TransactionalID, "app-") || fromFile.TransactionDuration != 3*time.Second || fromFlag.TransactionalID != "app" {
+	fromFile := mustResolve(t, Produce, file).Client.Producer
+	fromFlag := mustResolve(t, Produce, file+" transactional-id=app").Client.Producer
+	if !strings.HasPrefix(fromFile.TransactionalID, "app-") || fromFile.TransactionDuration != 3*time.Second ||
+		fromFlag.TransactionalID != "app" {
 		t.Errorf("%q and %q", fromFile.TransactionalID, fromFlag.TransactionalID)
 	}
 }
 
 func TestAutoTakesTheBatchEngineOnlyWhereItIsFaithful(t *testing.T) {
 	for pairs, want := range map[string]Engine{
-		"": BatchEngine, "acks=0 record-size=1..9": BatchEngine, "throughput=5": ClientEngine, "max-throughput=5": ClientEngine, "compression=lz4": ClientEngine,
-		"key-distribution=zipf": ClientEngine, "transactional-id=t": ClientEngine, "payload-file=f": ClientEngine, "payload=index": ClientEngine,
+		"": BatchEngine, "acks=0 record-size=1..9": BatchEngine, "throughput=5": ClientEngine, "max-throughput=5": ClientEngine,
+		"compression=lz4":       ClientEngine,
+		"key-distribution=zipf": ClientEngine, "transactional-id=t": ClientEngine, "payload-file=f": ClientEngine,
+		"payload=index": ClientEngine,
 	} {
 		if got := mustResolve(t, Produce, pairs).Engine; got != want {
 			t.Errorf("produce %s: %s", pairs, got)
 		}
 	}
-	for pairs, want := range map[string]Engine{"compression=lz4": BatchEngine, "processing-time=1ms": ClientEngine, "isolation.level=read_committed": ClientEngine} {
+	for pairs, want := range map[string]Engine{"compression=lz4": BatchEngine, "processing-time=1ms": ClientEngine,
+		"isolation.level=read_committed": ClientEngine} {
 		if got := mustResolve(t, Consume, pairs).Engine; got != want {
 			t.Errorf("consume %s: %s", pairs, got)
 		}
@@ -121,12 +128,14 @@ request.timeout.ms=5
 	_, err := c.Load()
 	kafkatest.Must(t, err)
 	notes := fmt.Sprint(c.Notes)
-	for _, want := range []string{"basic.auth.user.info", "properties:6", `did you mean "linger.ms"`, "production group", "fetch.min.bytes", "is 1m", "is 100, not 5"} {
+	for _, want := range []string{"basic.auth.user.info", "properties:6", `did you mean "linger.ms"`, "production group", "fetch.min.bytes",
+		"is 1m", "is 100, not 5"} {
 		if strings.Count(notes, want) != 1 {
 			t.Errorf("no single warning with %q in %s", want, notes)
 		}
 	}
-	if all := notes + fmt.Sprint(c.Effective); len(c.Notes) != 7 || strings.Contains(all, "hunter2") || c.Client.Credentials.SASL.Name() != "PLAIN" {
+	if all := notes + fmt.Sprint(c.Effective); len(c.Notes) != 7 || strings.Contains(all, "hunter2") ||
+		c.Client.Credentials.SASL.Name() != "PLAIN" {
 		t.Error(all)
 	}
 }

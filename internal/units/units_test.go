@@ -17,7 +17,8 @@ func TestSpellingsOfOneValueAgree(t *testing.T) {
 			t.Errorf("Bytes(%q) = %d, %v", text, got, err)
 		}
 	}
-	for text, want := range map[string]Rate{"100k": {1e5, false}, "0.5": {0.5, false}, "50MB/s": {5e7, true}, "8 Gbit/s": {1e9, true}, "1MiB/s": {MiB, true}} {
+	for text, want := range map[string]Rate{"100k": {1e5, false}, "0.5": {0.5, false}, "50MB/s": {5e7, true}, "8 Gbit/s": {1e9, true},
+		"1MiB/s": {MiB, true}} {
 		if got, err := ParseRate(text); got != want || err != nil {
 			t.Errorf("ParseRate(%q) = %v, %v", text, got, err)
 		}
@@ -46,7 +47,8 @@ func TestAmbiguousOrAbsurdValuesAreRefused(t *testing.T) {
 }
 
 func TestFigures(t *testing.T) {
-	for value, want := range map[float64]string{0: "0", 0.01234: "0.0123", 9.999: "10.0", 18.24: "18.2", 99.96: "100", 1234567.8: "1,234,568"} {
+	for value, want := range map[float64]string{0: "0", 0.01234: "0.0123", 9.999: "10.0", 18.24: "18.2", 99.96: "100",
+		1234567.8: "1,234,568"} {
 		if got := Figure(value); got != want {
 			t.Errorf("Figure(%v) = %q, want %q", value, got, want)
 		}

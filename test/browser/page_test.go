@@ -35,11 +35,13 @@ type message struct {
 }
 
 func open(t *testing.T) *page {
-	flags := strings.Fields("--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update --disable-sync")
+	flags := strings.Fields("--headless --remote-debugging-pipe --disable-gpu --disable-quic --no-first-run " +
+		"--disable-background-networking --disable-component-update --disable-sync")
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
-	chromium := kafkatest.Command(t, cmp.Or(os.Getenv("CHROMIUM"), "chromium"), append(flags, "--user-data-dir="+t.TempDir(), "about:blank")...)
+	chromium := kafkatest.Command(t, cmp.Or(os.Getenv("CHROMIUM"), "chromium"),
+		append(flags, "--user-data-dir="+t.TempDir(), "about:blank")...)
 	theirIn, commands, err := os.Pipe()
 	kafkatest.Must(t, err)
 	answers, theirOut, err := os.Pipe()
@@ -50,7 +52,8 @@ func open(t *testing.T) *page {
 	t.Cleanup(func() { _, _ = commands.Close(), chromium.Wait() }) // it ends with its pipe
 	p := &page{t: t, commands: commands, answers: bufio.NewReader(answers)}
 	target := kafkatest.Decode[struct{ TargetID string }](t, p.call("Target.createTarget", `{"url": "about:blank"}`))
-	p.session = kafkatest.Decode[struct{ SessionID string }](t, p.call("Target.attachToTarget", fmt.Sprintf(`{"targetId": %q, "flatten": true}`, target.TargetID))).SessionID
+	p.session = kafkatest.Decode[struct{ SessionID string }](t,
+		p.call("Target.attachToTarget", fmt.Sprintf(`{"targetId": %q, "flatten": true}`, target.TargetID))).SessionID
 	for _, domain := range []string{"Page", "Runtime", "Log", "Network"} {
 		p.call(domain+".enable", "{}")
 	}
@@ -83,7 +86,8 @@ func (p *page) call(method, params string) string {
 
 func (p *page) evaluate(script string) string {
 	encoded, _ := json.Marshal("String(" + script + ")")
-	return kafkatest.Decode[struct{ Result struct{ Value string } }](p.t, p.call("Runtime.evaluate", `{"expression": `+string(encoded)+`}`)).Result.Value
+	return kafkatest.Decode[struct{ Result struct{ Value string } }](p.t,
+		p.call("Runtime.evaluate", `{"expression": `+string(encoded)+`}`)).Result.Value
 }
 
 // show loads a saved result's page, and fails on any console message or request.
@@ -95,7 +99,8 @@ func (p *page) show(saved []byte) {
 	address := "file://" + kafkatest.WriteFile(p.t, "report.html", html.String())
 	p.events = nil
 	p.call("Page.navigate", fmt.Sprintf(`{"url": %q}`, address))
-	kafkatest.Eventually(p.t, "the page has loaded", func() bool { return p.evaluate("location.href + document.readyState") == address+"complete" })
+	kafkatest.Eventually(p.t, "the page has loaded",
+		func() bool { return p.evaluate("location.href + document.readyState") == address+"complete" })
 	requests := 0
 	for _, event := range p.events {
 		switch event.Method {

@@ -31,7 +31,8 @@ var update = flag.Bool("update", false, "add new names to promised.txt, and rewr
 
 func output(t *testing.T, arguments ...string) string {
 	var out bytes.Buffer
-	if code := cli.Main(t.Context(), cli.Process{Arguments: append([]string{"kperf"}, arguments...), Out: &out, Err: new(bytes.Buffer)}); code != 0 {
+	if code := cli.Main(t.Context(),
+		cli.Process{Arguments: append([]string{"kperf"}, arguments...), Out: &out, Err: new(bytes.Buffer)}); code != 0 {
 		t.Fatalf("kperf %v exits %d", arguments, code)
 	}
 	return out.String()
@@ -140,7 +141,8 @@ func TestNothingPromisedDisappears(t *testing.T) {
 	for _, pkg := range []string{"perf", "sweep", "planner", "report", "scenarios"} {
 		present = append(present, exported(t, pkg)...)
 	}
-	for _, result := range []report.Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan), new(inspect.Result)} {
+	for _, result := range []report.Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan),
+		new(inspect.Result)} {
 		present = append(present, jsonKeys("json "+result.ResultKind(), reflect.TypeOf(result))...)
 	}
 	data, err := os.ReadFile("promised.txt")

@@ -16,8 +16,10 @@ import (
 func reference(t *testing.T) string {
 	var page strings.Builder
 	page.WriteString("# Commands and settings\n\n`make docs` generates this page.\n\n```\n" + output(t, "--help") + "```\n")
-	page.WriteString("\n## Settings\n\nEach is a flag, a key of a scenario and a possible axis. Those of records and producers apply to `consume` when it fills its own topic.\n" +
-		"`--command-property`, `--topic-config` and `--broker-config` take `KEY=VALUE`, and may repeat.\n\n| setting | default | modes | meaning |\n|---|---|---|---|\n")
+	page.WriteString("\n## Settings\n\nEach is a flag, a key of a scenario and a possible axis. Those of records and producers " +
+		"apply to `consume` when it fills its own topic.\n" +
+		"`--command-property`, `--topic-config` and `--broker-config` take `KEY=VALUE`, and may repeat.\n\n| setting | default | " +
+		"modes | meaning |\n|---|---|---|---|\n")
 	var properties, security strings.Builder
 	for _, row := range settings.Table {
 		modes := strings.ReplaceAll(strings.Trim(fmt.Sprint(row.Modes), "[]"), " ", ", ")
@@ -36,8 +38,10 @@ func reference(t *testing.T) string {
 			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", strings.TrimSpace(row.Name+" "+row.Argument), row.Default, modes, row.Help)
 		}
 	}
-	page.WriteString("\n## Client properties\n\nThese have Java's meaning. [Migration](migration.md) lists the differences.\n\n| property | default | modes |\n|---|---|---|\n" + properties.String())
-	page.WriteString("\nFor [security](clusters.md#security), under Java's and librdkafka's names:\n\n" + security.String() + "\nThese are ignored, with a warning:\n\n| property | why |\n|---|---|\n")
+	page.WriteString("\n## Client properties\n\nThese have Java's meaning. [Migration](migration.md) lists the differences.\n\n| " +
+		"property | default | modes |\n|---|---|---|\n" + properties.String())
+	page.WriteString("\nFor [security](clusters.md#security), under Java's and librdkafka's names:\n\n" + security.String() +
+		"\nThese are ignored, with a warning:\n\n| property | why |\n|---|---|\n")
 	for _, name := range slices.Sorted(maps.Keys(settings.Ignored)) {
 		fmt.Fprintf(&page, "| `%s` | %s |\n", name, settings.Ignored[name])
 	}
@@ -72,7 +76,8 @@ func TestTheManualListsEveryWarningCode(t *testing.T) {
 	for _, code := range warningCodes(t) {
 		codes = append(codes, "`"+code+"`")
 	}
-	if listed, codes = slices.Compact(slices.Sorted(slices.Values(listed))), slices.Sorted(slices.Values(codes)); !slices.Equal(listed, codes) {
+	if listed, codes = slices.Compact(slices.Sorted(slices.Values(listed))),
+		slices.Sorted(slices.Values(codes)); !slices.Equal(listed, codes) {
 		t.Errorf("docs/results.md lists %v, and kperf has %v", listed, codes)
 	}
 }

@@ -31,7 +31,8 @@ func shape(output string) (lines, metrics []string) {
 		if metric := metricLine.FindStringSubmatch(line); metric != nil {
 			metrics = append(metrics, metric[1]+" "+metric[2])
 		} else if !incidental.MatchString(line) && !strings.Contains(line, "{") {
-			line = regexp.MustCompile(`\.\d+`).ReplaceAllStringFunc(line, func(fraction string) string { return "." + strings.Repeat("d", len(fraction)-1) })
+			line = regexp.MustCompile(`\.\d+`).ReplaceAllStringFunc(line,
+				func(fraction string) string { return "." + strings.Repeat("d", len(fraction)-1) })
 			line = regexp.MustCompile(`\t.*`).ReplaceAllString(line, "\tlatency") // Java prints as many digits as it needs
 			lines = append(lines, strings.Join(strings.Fields(digits.ReplaceAllString(line, "N")), " "))
 		}
@@ -71,7 +72,8 @@ func TestTheProducerToolsAgree(t *testing.T) {
 	} {
 		_, err := admin(t, shared).CreateTopics(t.Context(), 3, 1, nil, name+"-apache", name+"-kperf")
 		kafkatest.Must(t, err)
-		theirs, ours := both(t, "ProducerPerformance", "kafka-producer-perf-test.sh", "--topic "+name+"-TOOL --num-records 300 --throughput 1000 "+flags, 0)
+		theirs, ours := both(t, "ProducerPerformance", "kafka-producer-perf-test.sh",
+			"--topic "+name+"-TOOL --num-records 300 --throughput 1000 "+flags, 0)
 		summaries := regexp.MustCompile(`(?m)^(\d+ [a-z ]*)records sent.*99.9th`)
 		count := func(output string) (counts string) {
 			for _, found := range summaries.FindAllStringSubmatch(output, -1) {
@@ -114,17 +116,20 @@ func TestTheConsumerToolsAgree(t *testing.T) {
 		return slices.Compact(lines)
 	}
 	flags := "--topic read --num-records 2000 --show-detailed-stats --reporting-interval 1" + on
-	if a, b := detailed(apache(t, "ConsumerPerformance", flags)), detailed(kperf.Command(t, "consume --format apache --throughput 4000 "+flags)); !slices.Equal(a, b) {
+	if a, b := detailed(apache(t, "ConsumerPerformance", flags)),
+		detailed(kperf.Command(t, "consume --format apache --throughput 4000 "+flags)); !slices.Equal(a, b) {
 		t.Errorf("Apache: %q\nkperf: %q", a, b)
 	}
 }
 
 func TestTheLatencyToolsAgree(t *testing.T) {
 	both(t, "EndToEndLatency", "kafka-e2e-latency.sh", shared+" positional-TOOL 1100 1 50", 0)
-	both(t, "EndToEndLatency", "kafka-e2e-latency", "--topic named-TOOL --num-records 20 --producer-acks all --record-size 50 --record-key-size 4 "+
-		"--num-headers 2 --record-header-key-size 3 --record-header-size 5"+on, 0)
+	both(t, "EndToEndLatency", "kafka-e2e-latency",
+		"--topic named-TOOL --num-records 20 --producer-acks all --record-size 50 --record-key-size 4 "+
+			"--num-headers 2 --record-header-key-size 3 --record-header-size 5"+on, 0)
 	theirs, ours := kafkatest.ReadAll(t, shared, "named-apache", 20)[0], kafkatest.ReadAll(t, shared, "named-kperf", 20)[0]
-	if len(theirs.Key) != len(ours.Key) || len(theirs.Value) != len(ours.Value) || len(theirs.Headers)+1 != len(ours.Headers) || len(theirs.Headers[1].Value) != len(ours.Headers[2].Value) {
+	if len(theirs.Key) != len(ours.Key) || len(theirs.Value) != len(ours.Value) || len(theirs.Headers)+1 != len(ours.Headers) ||
+		len(theirs.Headers[1].Value) != len(ours.Headers[2].Value) {
 		t.Errorf("Apache sent %+v, and kperf %+v", theirs, ours)
 	}
 }
@@ -134,11 +139,14 @@ func TestOtherClientsUseTheEmbeddedCluster(t *testing.T) {
 	writer := kafkatest.Command(t, "kcat", "-P", "-b", address, "-t", "mixed")
 	writer.Stdin = strings.NewReader("one\ntwo\nthree\n")
 	writer.Expect(0)
-	apache(t, "ProducerPerformance", "--topic mixed --num-records 5000 --record-size 100 --throughput -1 --bootstrap-server "+address).Expect(0)
-	if out := apache(t, "ConsumerPerformance", "--topic mixed --num-records 5003 --timeout 60000 --bootstrap-server "+address).Expect(0); !strings.Contains(out, ", 5003, ") {
+	apache(t, "ProducerPerformance",
+		"--topic mixed --num-records 5000 --record-size 100 --throughput -1 --bootstrap-server "+address).Expect(0)
+	if out := apache(t, "ConsumerPerformance",
+		"--topic mixed --num-records 5003 --timeout 60000 --bootstrap-server "+address).Expect(0); !strings.Contains(out, ", 5003, ") {
 		t.Error(out)
 	}
-	if out := kafkatest.Command(t, "kcat", "-b", address, "-G", "readers", "-o", "beginning", "-e", "-q", "mixed").Expect(0); strings.Count(out, "\n") != 5003 {
+	if out := kafkatest.Command(t, "kcat", "-b", address, "-G", "readers", "-o", "beginning", "-e", "-q",
+		"mixed").Expect(0); strings.Count(out, "\n") != 5003 {
 		t.Errorf("kcat read %d records", strings.Count(out, "\n"))
 	}
 }

@@ -24,7 +24,8 @@ func TestEndOffsetsEqualTheReportAndApacheReadsItAllBack(t *testing.T) {
 		for _, codec := range []string{"none", "gzip", "snappy", "lz4", "zstd"} {
 			for _, acks := range []string{"0", "1", "all"} {
 				topic := fmt.Sprintf("matrix-%s-%s-%s", engine, codec, acks)
-				p := measure(t, "produce%s --topic %s --partitions 3 --engine %s --compression %s --acks %s --num-records 3001 --record-size 50..300 --payload json", on, topic, engine, codec, acks).Produce
+				p := measure(t, "produce%s --topic %s --partitions 3 --engine %s --compression %s --acks %s --num-records 3001 "+
+					"--record-size 50..300 --payload json", on, topic, engine, codec, acks).Produce
 				expectStored(t, shared, topic, p.Records)
 				records, bytes = records+p.Records, bytes+p.Bytes
 			}
@@ -32,10 +33,12 @@ func TestEndOffsetsEqualTheReportAndApacheReadsItAllBack(t *testing.T) {
 	}
 	flags := fmt.Sprintf("%s --include matrix-.* --num-records %d --timeout 60000 --command-property check.crcs=true", on, records)
 	rows := strings.Split(strings.TrimSpace(apache(t, "ConsumerPerformance", flags).Expect(0)), "\n")
-	if row := strings.Split(rows[len(rows)-1], ", "); records != 30*3001 || row[4] != fmt.Sprint(records) || row[2] != fmt.Sprintf("%.4f", float64(bytes)/(1<<20)) {
+	if row := strings.Split(rows[len(rows)-1], ", "); records != 30*3001 || row[4] != fmt.Sprint(records) ||
+		row[2] != fmt.Sprintf("%.4f", float64(bytes)/(1<<20)) {
 		t.Errorf("kperf wrote %d records of %d bytes, and Apache's consumer read %v", records, bytes, rows)
 	}
-	for _, more := range []string{"--engine batch --consumers 2", "--engine client", "--engine batch --consumers 2 --command-property group.protocol=consumer"} {
+	for _, more := range []string{"--engine batch --consumers 2", "--engine client",
+		"--engine batch --consumers 2 --command-property group.protocol=consumer"} {
 		if c := measure(t, "consume%s %s", flags, more).Consume; c.Records != records || c.Bytes != bytes {
 			t.Errorf("%s read %d records of %d bytes", more, c.Records, c.Bytes)
 		}
@@ -54,7 +57,8 @@ func TestAKilledLeaderCostsTimeAndNoRecord(t *testing.T) {
 	kafkatest.Must(t, err)
 	defer brokers.Close()
 	address, runs := strings.Join(brokers.Addresses(), ","), map[string]*kafkatest.Process{}
-	for topic, command := range map[string]string{"client": "produce --engine client", "batch": "produce --engine batch", "e2e": "e2e --timeout 90s"} {
+	for topic, command := range map[string]string{"client": "produce --engine client", "batch": "produce --engine batch",
+		"e2e": "e2e --timeout 90s"} {
 		runs[topic] = kperf.Command(t, command+" --topic "+topic+" --bootstrap-server "+address+
 			" --topic-config min.insync.replicas=2 --acks all --throughput 1000 --record-size 200 --num-records 30000 --format json")
 		kafkatest.Must(t, runs[topic].Start())
@@ -89,7 +93,8 @@ func TestInspectAgreesWithTheCluster(t *testing.T) {
 		measure(t, "consume%s --topic seen --num-records 400 --group %s", on, group)
 	}
 	found := kafkatest.Decode[inspect.Result](t, kperf.Command(t, "inspect --topic seen --window 100ms --format json"+on).Expect(0))
-	if topic := found.Topics[0]; *topic.Bytes != written.WireBytes || topic.Sample.RecordBytes != 300 || topic.Replication != 3 || found.Controller != 1 || len(found.Groups) != len(groups) {
+	if topic := found.Topics[0]; *topic.Bytes != written.WireBytes || topic.Sample.RecordBytes != 300 || topic.Replication != 3 ||
+		found.Controller != 1 || len(found.Groups) != len(groups) {
 		t.Errorf("%d wire bytes were written: %+v", written.WireBytes, found)
 	}
 	offsets, err := admin(t, shared).Metadata(t.Context(), "__consumer_offsets")
@@ -104,7 +109,8 @@ func TestInspectAgreesWithTheCluster(t *testing.T) {
 func TestWorkersMergeExactlyAndADeadOneIsNamed(t *testing.T) {
 	start := func(topic, flags string) (workers []*kafkatest.Process) {
 		for index := range 4 {
-			workers = append(workers, kperf.Command(t, fmt.Sprintf("produce%s --topic %s --run-id %[2]s --workers 4 --worker %d --format json %s", on, topic, index, flags)))
+			workers = append(workers, kperf.Command(t,
+				fmt.Sprintf("produce%s --topic %s --run-id %[2]s --workers 4 --worker %d --format json %s", on, topic, index, flags)))
 			kafkatest.Must(t, workers[index].Start())
 		}
 		return workers
@@ -119,7 +125,8 @@ func TestWorkersMergeExactlyAndADeadOneIsNamed(t *testing.T) {
 		own -= samples[len(samples)-1]
 	}
 	samples = slices.Sorted(slices.Values(append(samples, own)))
-	if near := func(a, b float64) bool { return max(a-b, b-a) <= 0.002+b/900 }; !near(merged.P50, samples[1]) || !near(merged.P99, samples[3]) {
+	if near := func(a, b float64) bool { return max(a-b, b-a) <= 0.002+b/900 }; !near(merged.P50, samples[1]) ||
+		!near(merged.P99, samples[3]) {
 		t.Errorf("the samples are %v, and the merge has %+v", samples, merged)
 	}
 

@@ -56,7 +56,9 @@ func withCluster(m *testing.M) (int, error) {
 
 // apache prepares one of Apache's tools.
 func apache(t *testing.T, class, line string) *kafkatest.Process {
-	return kafkatest.Command(t, "java", append([]string{"-XX:TieredStopAtLevel=1", "-cp", filepath.Join(home, "libs", "*"), "org.apache.kafka.tools." + class}, strings.Fields(line)...)...)
+	return kafkatest.Command(t, "java",
+		append([]string{"-XX:TieredStopAtLevel=1", "-cp", filepath.Join(home, "libs", "*"), "org.apache.kafka.tools." + class},
+			strings.Fields(line)...)...)
 }
 
 // measure runs a kperf command that must succeed.

@@ -172,26 +172,30 @@ func startSecured(t *testing.T) *secured {
 	}
 	const modules = "org.apache.kafka.common.security."
 	t.Setenv("JAVA_TOOL_OPTIONS", "-Djava.security.krb5.conf="+os.Getenv("KRB5_CONFIG"))
-	broker, err := kafka.Start(t.Context(), kafka.Config{Home: home, Brokers: 1, Port: s.ports["PLAINTEXT"], Dir: t.TempDir(), BrokerConfigs: map[string]string{
-		"listeners": strings.Join(listeners, ","), "advertised.listeners": strings.Join(advertised, ","),
-		"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,TLS:SSL,MUTUAL:SSL,LOGIN:SASL_SSL,KERBEROS:SASL_PLAINTEXT,TAMPERED:PLAINTEXT,ASTRAY:PLAINTEXT",
+	broker, err := kafka.Start(t.Context(),
+		kafka.Config{Home: home, Brokers: 1, Port: s.ports["PLAINTEXT"], Dir: t.TempDir(), BrokerConfigs: map[string]string{
+			"listeners": strings.Join(listeners, ","), "advertised.listeners": strings.Join(advertised, ","),
+			"listener.security.protocol.map": "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,TLS:SSL,MUTUAL:SSL,LOGIN:SASL_SSL,KERBEROS:SASL_PLAINTEXT,TAMPERED:PLAINTEXT,ASTRAY:PLAINTEXT",
 
-		"ssl.keystore.location": filepath.Join(s.dir, "broker.p12"), "ssl.keystore.type": "PKCS12", "ssl.keystore.password": secret,
-		"ssl.truststore.location": filepath.Join(s.dir, "trust.jks"), "listener.name.mutual.ssl.client.auth": "required",
+			"ssl.keystore.location": filepath.Join(s.dir, "broker.p12"), "ssl.keystore.type": "PKCS12", "ssl.keystore.password": secret,
+			"ssl.truststore.location": filepath.Join(s.dir, "trust.jks"), "listener.name.mutual.ssl.client.auth": "required",
 
-		"listener.name.login.sasl.enabled.mechanisms":               "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
-		"listener.name.login.plain.sasl.jaas.config":                modules + `plain.PlainLoginModule required user_alice="` + secret + `;=//" user_limited="` + secret + `";`,
-		"listener.name.login.scram-sha-256.sasl.jaas.config":        modules + "scram.ScramLoginModule required;",
-		"listener.name.login.scram-sha-512.sasl.jaas.config":        modules + "scram.ScramLoginModule required;",
-		"listener.name.login.oauthbearer.sasl.jaas.config":          modules + `oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`,
-		"listener.name.login.oauthbearer.connections.max.reauth.ms": "3000",
+			"listener.name.login.sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
+			"listener.name.login.plain.sasl.jaas.config": modules + `plain.PlainLoginModule required user_alice="` + secret +
+				`;=//" user_limited="` + secret + `";`,
+			"listener.name.login.scram-sha-256.sasl.jaas.config": modules + "scram.ScramLoginModule required;",
+			"listener.name.login.scram-sha-512.sasl.jaas.config": modules + "scram.ScramLoginModule required;",
+			"listener.name.login.oauthbearer.sasl.jaas.config": modules +
+				`oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";`,
+			"listener.name.login.oauthbearer.connections.max.reauth.ms": "3000",
 
-		"sasl.kerberos.service.name": "kafka", "listener.name.kerberos.sasl.enabled.mechanisms": "GSSAPI",
-		"listener.name.kerberos.gssapi.sasl.jaas.config": `com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true storeKey=true ` +
-			`principal="kafka/localhost@KPERF.TEST" keyTab="` + filepath.Join(s.dir, "kafka.keytab") + `";`,
+			"sasl.kerberos.service.name": "kafka", "listener.name.kerberos.sasl.enabled.mechanisms": "GSSAPI",
+			"listener.name.kerberos.gssapi.sasl.jaas.config": `com.sun.security.auth.module.Krb5LoginModule required useKeyTab=true storeKey=true ` +
+				`principal="kafka/localhost@KPERF.TEST" keyTab="` + filepath.Join(s.dir, "kafka.keytab") + `";`,
 
-		"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer", "super.users": "User:ANONYMOUS;User:alice;User:CN=client",
-	}})
+			"authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+			"super.users":           "User:ANONYMOUS;User:alice;User:CN=client",
+		}})
 	kafkatest.Must(t, err)
 	t.Cleanup(broker.Close)
 	return s

@@ -53,7 +53,8 @@ func TestSecuredListeners(t *testing.T) {
 	s := startSecured(t)
 	root := admin(t, s.address("PLAINTEXT"))
 	for _, mechanism := range []kadm.ScramMechanism{kadm.ScramSha256, kadm.ScramSha512} {
-		_, err := root.AlterUserSCRAMs(t.Context(), nil, []kadm.UpsertSCRAM{{User: "alice", Mechanism: mechanism, Iterations: 4096, Password: secret}})
+		_, err := root.AlterUserSCRAMs(t.Context(), nil,
+			[]kadm.UpsertSCRAM{{User: "alice", Mechanism: mechanism, Iterations: 4096, Password: secret}})
 		kafkatest.Must(t, err)
 	}
 	oauth := login + "sasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=" + s.tokenURL + "\n"
@@ -75,11 +76,13 @@ func TestSecuredListeners(t *testing.T) {
 				trusting + "ssl.key.location=legacy.key\nssl.key.password=SECRET\nssl.certificate.location=client.pem",
 			},
 			"LOGIN": {
-				login + "sasl.mechanism=PLAIN\nsasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required \\\n username='alice' \\\n password='SECRET;=//';",
+				login + "sasl.mechanism=PLAIN\nsasl.jaas.config=org.apache.kafka.common.security.plain.PlainLoginModule required " +
+					"\\\n username='alice' \\\n password='SECRET;=//';",
 				login + "sasl.mechanisms=SCRAM-SHA-256\nsasl.username=alice\nsasl.password=SECRET",
 				oauth + "sasl.oauthbearer.client.credentials.client.id=app\nsasl.oauthbearer.client.credentials.client.secret=SECRET\nsasl.oauthbearer.scope=kafka",
 			},
-			"KERBEROS": {kerberos + `useKeyTab=true storeKey=true keyTab="alice.keytab" principal="alice@KPERF.TEST";`, kerberos + `useTicketCache=true ticketCache="alice.cache";`},
+			"KERBEROS": {kerberos + `useKeyTab=true storeKey=true keyTab="alice.keytab" principal="alice@KPERF.TEST";`,
+				kerberos + `useTicketCache=true ticketCache="alice.cache";`},
 		} {
 			for _, file := range files {
 				if out := s.try(t, 0, listener, file, tenSent); strings.Contains(out, "[property-") {
@@ -88,7 +91,8 @@ func TestSecuredListeners(t *testing.T) {
 			}
 		}
 		t.Setenv("KAFKA_OPTS", "-Xmx1g -Djava.security.auth.login.config="+kafkatest.WriteFile(t, "jaas.conf",
-			"KafkaClient {\r\n org.apache.kafka.common.security.scram.ScramLoginModule required\r\n username=\"alice\"\r\n password=\""+secret+"\";\r\n};"))
+			"KafkaClient {\r\n org.apache.kafka.common.security.scram.ScramLoginModule required\r\n username=\"alice\"\r\n password=\""+
+				secret+"\";\r\n};"))
 		s.try(t, 0, "LOGIN", login+"sasl.mechanism=SCRAM-SHA-512", "e2e --num-records 10 --timeout 60s")
 	})
 
@@ -138,12 +142,15 @@ func TestSecuredListeners(t *testing.T) {
 			kafkatest.Must(t, err)
 		}
 		for _, line := range []string{
-			"produce --num-records 100", "produce --num-records 100 --acks 0", "consume --num-records 200 --group team --consumer-groups 2", "e2e --num-records 100 --group team",
-			"sweep --mode e2e --vary acks=1,all --runs 1 --num-records 10 --group team", "limit --max-throughput 100 --duration 1s --confirm 1s",
+			"produce --num-records 100", "produce --num-records 100 --acks 0", "consume --num-records 200 --group team --consumer-groups 2",
+			"e2e --num-records 100 --group team",
+			"sweep --mode e2e --vary acks=1,all --runs 1 --num-records 10 --group team",
+			"limit --max-throughput 100 --duration 1s --confirm 1s",
 		} {
 			s.try(t, 0, "LOGIN", limited, line+" --topic mine")
 		}
-		if out := s.try(t, 0, "LOGIN", limited, "inspect --topic mine --window 10ms"); !strings.Contains(out, "may not read") || !strings.Contains(out, "latest batches") {
+		if out := s.try(t, 0, "LOGIN", limited, "inspect --topic mine --window 10ms"); !strings.Contains(out, "may not read") ||
+			!strings.Contains(out, "latest batches") {
 			t.Error(out)
 		}
 		if out := s.try(t, 1, "LOGIN", limited, "consume --topic mine --num-records 1"); !strings.Contains(out, "no permission") {
@@ -154,8 +161,10 @@ func TestSecuredListeners(t *testing.T) {
 	t.Run("a dropped, a doubled and a swapped record are caught", func(t *testing.T) {
 		for want, fault := range kafkatest.Faults {
 			s.fault.Store(&fault)
-			process := kperf.Command(t, "e2e --num-records 3000 --acks 1 --record-size 100 --format json --bootstrap-server "+s.address("PROXY"))
-			if e := kafkatest.Decode[perf.Result](t, process.Expect(int(want[0]))).EndToEnd; [3]int64{e.Lost, e.Duplicated, e.Reordered} != want {
+			process := kperf.Command(t,
+				"e2e --num-records 3000 --acks 1 --record-size 100 --format json --bootstrap-server "+s.address("PROXY"))
+			if e := kafkatest.Decode[perf.Result](t, process.Expect(int(want[0]))).EndToEnd; [3]int64{e.Lost, e.Duplicated,
+				e.Reordered} != want {
 				t.Errorf("want %v, got %+v", want, e)
 			}
 		}

@@ -23,10 +23,14 @@ func startAPIServer(t *testing.T) func(manifest string) (status int, body string
 	key := filepath.Join(dir, "accounts.key")
 	kafkatest.Command(t, "openssl", "genrsa", "-out", key, "2048").Expect(0)
 	for _, line := range []string{
-		fmt.Sprintf("etcd --data-dir %s/etcd --listen-client-urls http://127.0.0.1:%d --advertise-client-urls http://127.0.0.1:%[2]d --listen-peer-urls http://127.0.0.1:%d", dir, ports[0], ports[1]),
-		fmt.Sprintf("kube-apiserver --etcd-servers http://127.0.0.1:%d --bind-address 127.0.0.1 --advertise-address 127.0.0.1 --secure-port %d --cert-dir %s "+
-			"--endpoint-reconciler-type none --service-cluster-ip-range 10.0.0.0/24 --service-account-issuer https://kperf.test --service-account-key-file %s "+
-			"--service-account-signing-key-file %[4]s --token-auth-file %s", ports[0], ports[2], dir, key, kafkatest.WriteFile(t, "tokens", "token,admin,1,system:masters\n")),
+		fmt.Sprintf("etcd --data-dir %s/etcd --listen-client-urls http://127.0.0.1:%d --advertise-client-urls "+
+			"http://127.0.0.1:%[2]d --listen-peer-urls http://127.0.0.1:%d", dir, ports[0], ports[1]),
+		fmt.Sprintf("kube-apiserver --etcd-servers http://127.0.0.1:%d --bind-address 127.0.0.1 --advertise-address 127.0.0.1 "+
+			"--secure-port %d --cert-dir %s "+
+			"--endpoint-reconciler-type none --service-cluster-ip-range 10.0.0.0/24 --service-account-issuer https://kperf.test "+
+			"--service-account-key-file %s "+
+			"--service-account-signing-key-file %[4]s --token-auth-file %s", ports[0], ports[2], dir, key,
+			kafkatest.WriteFile(t, "tokens", "token,admin,1,system:masters\n")),
 	} {
 		server := kafkatest.Command(t, strings.Fields(line)[0], strings.Fields(line)[1:]...)
 		kafkatest.Must(t, server.Start())
@@ -34,7 +38,8 @@ func startAPIServer(t *testing.T) func(manifest string) (status int, body string
 	}
 	web := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}} // it signs its own certificate
 	send := func(method, path, body string) (int, string) {
-		request, _ := http.NewRequestWithContext(t.Context(), method, fmt.Sprint("https://127.0.0.1:", ports[2], path), strings.NewReader(body))
+		request, _ := http.NewRequestWithContext(t.Context(), method, fmt.Sprint("https://127.0.0.1:", ports[2], path),
+			strings.NewReader(body))
 		request.Header = http.Header{"Authorization": {"Bearer token"}, "Content-Type": {"application/yaml"}}
 		response, err := web.Do(request)
 		if err != nil {
@@ -68,8 +73,9 @@ func TestTheJobIsAcceptedAndItsCommandLineRuns(t *testing.T) {
 	post := startAPIServer(t)
 	address, _ := kperf.Broker(t, "--cluster kafka --brokers 1")
 	config := kafkatest.WriteFile(t, "client.properties", "bootstrap.servers="+address+"\n")
-	manifest := kperf.Command(t, "e2e --workers 3 --num-records 3001 --timeout 60s --expect lost==0 --format json --emit kubernetes --image example.test/kperf:1 "+
-		"--secret kafka-client --command-config "+config, "--run-id", "Night run: #1\n$(HOME) \"é\"").Expect(0)
+	manifest := kperf.Command(t,
+		"e2e --workers 3 --num-records 3001 --timeout 60s --expect lost==0 --format json --emit kubernetes --image example.test/kperf:1 "+
+			"--secret kafka-client --command-config "+config, "--run-id", "Night run: #1\n$(HOME) \"é\"").Expect(0)
 
 	if status, body := post(strings.Replace(manifest, "completionMode", "completionMood", 1)); status != http.StatusBadRequest {
 		t.Fatalf("validation is not strict: %d %s", status, body)
@@ -93,7 +99,8 @@ func TestTheJobIsAcceptedAndItsCommandLineRuns(t *testing.T) {
 	for _, pod := range pods[1:] {
 		pod.Expect(0)
 	}
-	if merged.Workers.Merged != 3 || merged.Consume.Records != 3001 || len(merged.Expectations) != 1 || merged.Settings["run-id"] != "Night run: #1\n$(HOME) \"é\"" {
+	if merged.Workers.Merged != 3 || merged.Consume.Records != 3001 || len(merged.Expectations) != 1 ||
+		merged.Settings["run-id"] != "Night run: #1\n$(HOME) \"é\"" {
 		t.Errorf("%+v, %d read, run id %q", merged.Workers, merged.Consume.Records, merged.Settings["run-id"])
 	}
 }

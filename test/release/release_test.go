@@ -67,7 +67,8 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 	kafkatest.Must(t, err)
 	address, _ := kperf.Broker(t, "")
 	shorter := map[string]string{
-		"produce": " --duration 1s", "e2e": " --duration 1s", "sweep": " --duration 300ms --warmup 0 --runs 1", "limit": " --duration 300ms --confirm 1s --max-time 10s",
+		"produce": " --duration 1s", "e2e": " --duration 1s", "sweep": " --duration 300ms --warmup 0 --runs 1",
+		"limit": " --duration 300ms --confirm 1s --max-time 10s",
 	}
 	ran := 0
 	for _, block := range shellBlock.FindAllStringSubmatch(string(readme), -1) {
@@ -78,7 +79,8 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 				continue
 			}
 			if words[0] == "kperf" {
-				line = strings.ReplaceAll(line, "localhost:9092", address) + shorter[words[1]] + " || test $? = 3" // a slow machine may miss an expectation
+				// a slow machine may miss an expectation
+				line = strings.ReplaceAll(line, "localhost:9092", address) + shorter[words[1]] + " || test $? = 3"
 			}
 			output := shell(t, clone, line, "GOBIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
 			if ran++; ran == 1 {

@@ -23,8 +23,9 @@ func (b *bench) onSink(ctx context.Context, name string, part func(produce func(
 	}
 	defer sink.Stop()
 	return part(func(records int, flags string) (sample, error) {
-		return measure(ctx, records, slices.Concat([]string{b.kperf, "produce", "--bootstrap-server", sink.Addresses[0], "--num-records", strconv.Itoa(records)},
-			strings.Fields("--format apache --acks 1 --record-size 100 "+flags))...)
+		return measure(ctx, records,
+			slices.Concat([]string{b.kperf, "produce", "--bootstrap-server", sink.Addresses[0], "--num-records", strconv.Itoa(records)},
+				strings.Fields("--format apache --acks 1 --record-size 100 "+flags))...)
 	})
 }
 
@@ -47,7 +48,8 @@ func (b *bench) growth(ctx context.Context) error {
 				}
 			}
 			m := medians(samples)
-			fmt.Printf("| `%s` | %s | %s | %.0f |\n", row.flags, units.Whole(row.records), units.Figure(m.cpuSeconds/float64(row.records)*1e9), m.peakBytes/units.MB)
+			fmt.Printf("| `%s` | %s | %s | %.0f |\n", row.flags, units.Whole(row.records),
+				units.Figure(m.cpuSeconds/float64(row.records)*1e9), m.peakBytes/units.MB)
 		}
 		return nil
 	})

@@ -24,7 +24,8 @@ type sample struct {
 }
 
 // The rate as each tool reports it, so without its start-up and without a consumer's join.
-var reportedRate = regexp.MustCompile(`(?m)^(\d+) records sent, ([\d.]+) records/sec .*99\.9th\.$|^[^,]+, [^,]+, [\d.]+, [\d.]+, (\d+), .*, ([\d.]+)$`)
+var reportedRate = regexp.MustCompile(`(?m)^(\d+) records sent, ([\d.]+) records/sec .*99\.9th\.$` +
+	`|^[^,]+, [^,]+, [\d.]+, [\d.]+, (\d+), .*, ([\d.]+)$`)
 
 // measure runs a program that must report at least so many records.
 func measure(ctx context.Context, records int, words ...string) (sample, error) {

@@ -64,7 +64,8 @@ func (b *bench) sideBySide(ctx context.Context) error {
 		return err
 	}
 	defer discard.Close()
-	fmt.Println("| work | program | records/s | ratio | CPU a record (ns) | ratio | peak memory (MB) | ratio | start to exit (s) |\n|---|---|--:|--:|--:|--:|--:|--:|--:|")
+	fmt.Println("| work | program | records/s | ratio | CPU a record (ns) | ratio | peak memory (MB) | ratio | start to exit (s) " +
+		"|\n|---|---|--:|--:|--:|--:|--:|--:|--:|")
 	for _, onKafka := range []bool{false, true} {
 		chosen := slices.DeleteFunc(slices.Clone(works), func(w work) bool { return w.onKafka != onKafka || !b.only.MatchString(w.name) })
 		if len(chosen) > 0 {
@@ -87,7 +88,7 @@ func (b *bench) onOneBroker(ctx context.Context, onKafka bool, discard string, c
 		return err
 	}
 	defer s.admin.Close()
-	for range map[bool]int{true: 8}[onKafka] { // warms the broker's JVM
+	for warmups := 0; onKafka && warmups < 8; warmups++ { // of the broker's JVM
 		if _, err := s.once(ctx, work{records: 10_000_000, size: 100, codec: "none"}, batchEngine); err != nil {
 			return err
 		}
@@ -117,12 +118,17 @@ func (s *stage) compare(ctx context.Context, w work) error {
 	}
 	base := medians(samples[apacheTool])
 	for _, p := range programs {
-		m, name := medians(samples[p]), map[bool]string{true: w.name}[p == apacheTool]
-		rate := fmt.Sprintf("%s | %.1f× | %s | 1/%.1f", units.Figure(m.rate), m.rate/base.rate, units.Figure(m.cpuSeconds/float64(w.records)*1e9), base.cpuSeconds/m.cpuSeconds)
+		m, name := medians(samples[p]), ""
+		if p == apacheTool {
+			name = w.name
+		}
+		rate := fmt.Sprintf("%s | %.1f× | %s | 1/%.1f", units.Figure(m.rate), m.rate/base.rate,
+			units.Figure(m.cpuSeconds/float64(w.records)*1e9), base.cpuSeconds/m.cpuSeconds)
 		if w.records == 1 {
 			rate = " | | | "
 		}
-		fmt.Printf("| %s | %s | %s | %.0f | 1/%.1f | %s |\n", name, p, rate, m.peakBytes/units.MB, base.peakBytes/m.peakBytes, units.Figure(m.wallSeconds))
+		fmt.Printf("| %s | %s | %s | %.0f | 1/%.1f | %s |\n", name, p, rate, m.peakBytes/units.MB, base.peakBytes/m.peakBytes,
+			units.Figure(m.wallSeconds))
 	}
 	return nil
 }
@@ -167,14 +173,17 @@ func (s *stage) once(ctx context.Context, w work, p program) (sample, error) {
 // command gives Apache's tool and kperf the same flags.
 func (s *stage) command(w work, p program, topic string) []string {
 	records, size := strconv.Itoa(w.records), strconv.Itoa(w.size)
-	flags, class, subcommand := []string{"--bootstrap-server", s.address, "--topic", topic, "--num-records", records}, "ConsumerPerformance", "consume"
+	flags := []string{"--bootstrap-server", s.address, "--topic", topic, "--num-records", records}
+	class := "ConsumerPerformance"
+	subcommand := "consume"
 	if !w.consume {
 		values := []string{"--record-size", size}
 		if p == apacheFile {
 			values = []string{"--payload-file", s.payloadFile()}
 		}
 		class, subcommand = "ProducerPerformance", "produce"
-		flags = slices.Concat(flags, values, strings.Fields("--throughput -1 --command-property acks=1 batch.size=16384 compression.type="+w.codec))
+		flags = slices.Concat(flags, values,
+			strings.Fields("--throughput -1 --command-property acks=1 batch.size=16384 compression.type="+w.codec))
 	}
 	switch p {
 	case batchEngine:

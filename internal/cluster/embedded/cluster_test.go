@@ -109,7 +109,8 @@ func TestMetadataTellsWhereTheReplicasAre(t *testing.T) {
 	kafkatest.Must(t, err)
 	for id, p := range h.allTopics()[0].partitions {
 		want := []int32{int32(id % 3), int32((id + 1) % 3)}
-		if got := described["t"].Partitions[int32(id)]; got.Leader != want[0] || !slices.Equal(got.Replicas, want) || p.replicas[0].broker != want[1] {
+		if got := described["t"].Partitions[int32(id)]; got.Leader != want[0] || !slices.Equal(got.Replicas, want) ||
+			p.replicas[0].broker != want[1] {
 			t.Errorf("partition %d: %+v", id, got)
 		}
 	}
@@ -180,7 +181,8 @@ func TestOldSegmentsGoUnlessTheTopicKeepsAll(t *testing.T) {
 
 func TestGarbageOnThePortIsSurvived(t *testing.T) {
 	h := start(t, 1e9)
-	frames := [][]byte{[]byte("GET / HTTP/1.1\r\n\r\n"), {0xff, 0xff, 0xff, 0xff}, {0, 0, 0, 0}, {0, 0, 0, 10, 0x7f, 0x7f, 0, 0, 0, 0, 0, 1, 0xff, 0xff}}
+	frames := [][]byte{[]byte("GET / HTTP/1.1\r\n\r\n"), {0xff, 0xff, 0xff, 0xff}, {0, 0, 0, 0},
+		{0, 0, 0, 10, 0x7f, 0x7f, 0, 0, 0, 0, 0, 1, 0xff, 0xff}}
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 2000 { // a sound header on a body of noise
 		frame := make([]byte, 14+random.IntN(40))

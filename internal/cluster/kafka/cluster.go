@@ -51,7 +51,8 @@ type broker struct {
 // Java returns the java executable, after checking that home holds Kafka.
 func Java(home string) (string, error) {
 	if home == "" {
-		return "", errors.New("--cluster kafka needs Apache Kafka: unpack a download from kafka.apache.org, and name its folder with --kafka-home or KAFKA_HOME")
+		return "", errors.New("--cluster kafka needs Apache Kafka: unpack a download from kafka.apache.org, and name its folder " +
+			"with --kafka-home or KAFKA_HOME")
 	}
 	if _, err := os.Stat(filepath.Join(home, "libs")); err != nil {
 		return "", fmt.Errorf("%s has no libs folder; name the folder of an unpacked download from kafka.apache.org", home)
@@ -81,7 +82,8 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	c, id := &Cluster{}, IDPrefix+rand.Text()[:11]+"A" // 16 bytes in base64
 	starting, ctx := errgroup.WithContext(ctx)
 	for i := range config.Brokers {
-		b := &broker{id: i + 1, address: fmt.Sprintf("127.0.0.1:%d", ports[i]), dir: filepath.Join(config.Dir, fmt.Sprintf("broker-%d", i+1))}
+		b := &broker{id: i + 1, address: fmt.Sprintf("127.0.0.1:%d", ports[i]),
+			dir: filepath.Join(config.Dir, fmt.Sprintf("broker-%d", i+1))}
 		c.brokers = append(c.brokers, b)
 		starting.Go(func() error {
 			err := b.launch(ctx, java, config.Home, id, serverProperties(config, b, ports[config.Brokers]))
@@ -112,7 +114,8 @@ func (b *broker) launch(ctx context.Context, java, home, clusterID, properties s
 	}
 	defer log.Close()
 	command := func(ctx context.Context, args ...string) *exec.Cmd {
-		common := []string{"-cp", filepath.Join(home, "libs", "*"), "-XX:-UsePerfData", "-Djava.io.tmpdir=" + b.dir, "-Dorg.apache.logging.log4j.level=INFO"}
+		common := []string{"-cp", filepath.Join(home, "libs", "*"), "-XX:-UsePerfData", "-Djava.io.tmpdir=" + b.dir,
+			"-Dorg.apache.logging.log4j.level=INFO"}
 		cmd := exec.CommandContext(ctx, java, append(common, args...)...)
 		cmd.Stdout, cmd.Stderr = log, log
 		host.Tether(cmd)
