@@ -93,7 +93,7 @@ func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool 
 	return true
 }
 
-// notYetCounted drops records that come a second time, as they do when franz-go rewinds after a change of leader.
+// notYetCounted drops offsets that come a second time: franz-go rewinds when a new leader says that its log ends earlier.
 func (m *member) notYetCounted(slot int, records []*kgo.Record) []*kgo.Record {
 	m.mu.Lock()
 	defer m.mu.Unlock()

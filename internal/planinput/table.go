@@ -131,8 +131,9 @@ func (v *Values) Set(name, text string) (string, error) {
 }
 
 // within reads a value, checks its range and stores it.
-func within[T int | float64 | time.Duration](field func(*Values) *T, read func(string) (T, error), show func(T) string, low,
-	high T) func(*Values, string) (string, error) {
+func within[T int | float64 | time.Duration](
+	field func(*Values) *T, read func(string) (T, error), show func(T) string, low, high T,
+) func(*Values, string) (string, error) {
 	return func(v *Values, text string) (string, error) {
 		value, err := read(text)
 		if err == nil && (value < low || value > high) {
