@@ -225,7 +225,7 @@ func (s *search) conclude() {
 	}
 	if !l.Confirmed {
 		l.Conclusion += " It is not confirmed."
-		warn(warning.Unconfirmed, "No longer run confirmed this rate before the search ended, so it may have ridden a burst. "+
+		warn(warning.LimitUnconfirmed, "No longer run confirmed this rate before the search ended, so it may have ridden a burst. "+
 			"Raise --max-time.")
 	}
 	if !math.IsInf(s.failed, 1) && s.failed > target*precision*1.01 {

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kperf/kperf/internal/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
@@ -172,7 +173,9 @@ func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
 	m := &e.measured
 	m.BrokerMBps, m.BrokerReplication, m.BrokerCompression = mbps, s.count("replication-factor"), s.Produce.CompressionRatio
 	if s.Consume != nil {
-		m.BrokerGroups = max(1, s.count("consumer-groups"))
+		if m.BrokerGroups = max(1, s.count("consumer-groups")); s.Warned(warning.ConsumersBehind) { // only what was read was served
+			m.BrokerGroups = min(m.BrokerGroups, int(units.Ratio(s.Consume.BytesPerSec, s.Produce.BytesPerSec)))
+		}
 	}
 	if acks := s.Settings["acks"]; acks != "all" && m.BrokerReplication > 1 {
 		e.warn(warning.WeakAcks, "broker-mbps was measured at acks=%s, where followers may fall behind unseen. Measure with --acks all.",
@@ -191,12 +194,27 @@ func (e *Evidence) useRecords(s sample, given planner.Inputs) {
 	if s.Result == nil {
 		return
 	}
-	e.measured.Inputs = withInput(e.measured.Inputs, "record-size", strconv.FormatInt(max(1, s.Produce.Bytes/s.Produce.Records), 10))
+	e.useRecordSize(s, given)
 	if ratio := s.Produce.CompressionRatio; ratio > 1.01 && given["compression-ratio"] == "" {
 		if e.set("compression-ratio", min(ratio, 1000)); s.Settings["payload-file"] == "" || s.Warned(warning.PayloadRepeats) {
 			e.warn(warning.MadeUpPayload, "The compression ratio, %s, is that of made-up or repeated records, and it divides the storage. "+
 				"Measure with a large --payload-file of your own, or give --compression-ratio.", units.Short(ratio))
 		}
+	}
+}
+
+// useRecordSize keeps the size of made-up records out of a plan that multiplies or divides by the size.
+func (e *Evidence) useRecordSize(s sample, given planner.Inputs) {
+	measured := max(1, s.Produce.Bytes/s.Produce.Records)
+	if s.Settings["payload-file"] != "" || given["daily-records"]+given["daily-users"]+given["processing-time"] == "" {
+		e.measured.Inputs = withInput(e.measured.Inputs, "record-size", strconv.FormatInt(measured, 10))
+	}
+	var planned planinput.Values
+	_, err := planned.Set("record-size", cmp.Or(given["record-size"], e.measured.Inputs["record-size"], planinput.DefaultRecordSize))
+	if err == nil && planned.RecordSize < float64(measured)/2 { // the planner reports a bad size
+		e.warn(warning.SmallerRecords, "The measured records have %s, and the plan's only %s. Smaller records cost more for each byte, "+
+			"so the plan may be too small. Measure with --record-size like yours.", units.Size(float64(measured)),
+			units.Size(planned.RecordSize))
 	}
 }
 

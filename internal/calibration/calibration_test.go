@@ -64,6 +64,34 @@ func TestWeakEvidenceIsCalledSo(t *testing.T) {
 	}
 }
 
+func TestTheSizeOfMadeUpRecordsDoesNotScaleTheTraffic(t *testing.T) {
+	for _, c := range []struct {
+		measured, given, size string
+		warned                bool
+	}{
+		{"", "daily-records=1e10", "", false},
+		{"", "target-mbps=5 processing-time=1ms", "", false},
+		{"payload-file=mine", "daily-records=1e10", "500", false},
+		{"", "target-mbps=5 record-size=100", "500", true},
+	} {
+		var evidence Evidence
+		evidence.AddRun(run(perf.ModeProduce, "partitions=6 "+c.measured, 90))
+		m, err := evidence.Measurement(kafkatest.Settings(c.given))
+		if err != nil || m.Inputs["record-size"] != c.size || (len(m.Warnings) > 0) != c.warned {
+			t.Errorf("%+v: %+v, %v", c, m, err)
+		}
+	}
+}
+
+func TestGroupsThatFellBehindCountForWhatTheyRead(t *testing.T) {
+	r := run(perf.ModeEndToEnd, "partitions=6 consumer-groups=10", 90)
+	r.Consume = &perf.Consume{Flow: perf.Flow{BytesPerSec: 200e6}}
+	r.Warnings = []perf.Warning{{Code: "consumers-behind"}}
+	if m, _ := measure(t, r); m.BrokerGroups != 2 {
+		t.Errorf("%d groups", m.BrokerGroups)
+	}
+}
+
 func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T) {
 	var evidence Evidence
 	kafkatest.Must(t, evidence.AddInspection(&inspect.Result{
@@ -79,6 +107,9 @@ func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T)
 	if got := fmt.Sprintln(plan.TargetMBps, plan.Input("zones"), plan.Input("retention"),
 		plan.Input("consumer-groups")); got != "60 3 1d 2\n" {
 		t.Error(got)
+	}
+	if evidence.AddInspection(&inspect.Result{Topics: []inspect.Topic{{Replication: 1, BytesPerSec: new(1e6)}}}) == nil {
+		t.Error("a second inspection replaced the first")
 	}
 	compressed := run(perf.ModeProduce, "partitions=6", 90)
 	compressed.Produce.CompressionRatio = 4

@@ -13,6 +13,9 @@ import (
 
 // AddInspection takes today's load of a cluster. Topics count by their share of the bytes written.
 func (e *Evidence) AddInspection(cluster *inspect.Result) error {
+	if e.stored > 0 {
+		return errors.New("a plan takes one inspection; give the one from the busiest time")
+	}
 	var written, replicated, read, kept, keptShare float64
 	for _, topic := range cluster.Topics {
 		if topic.BytesPerSec == nil || topic.Internal {
@@ -51,7 +54,6 @@ func (e *Evidence) AddInspection(cluster *inspect.Result) error {
 	}
 	e.set("zones", float64(max(1, len(racks))))
 	e.warn(warning.Snapshot, "Today's load is what arrived in %s, as stored, so after compression. It may not be the peak: "+
-		"inspect at your busiest, "+
-		"or allow for that in --growth.", units.Seconds(cluster.Seconds))
+		"inspect at your busiest, or allow for that in --growth.", units.Seconds(cluster.Seconds))
 	return nil
 }

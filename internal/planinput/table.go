@@ -50,6 +50,9 @@ type Row struct {
 	parse       func(*Values, string) (canonical string, err error)
 }
 
+// DefaultRecordSize is in bytes.
+const DefaultRecordSize = "1000"
+
 // Table lists the inputs.
 var Table = []Row{
 	{"target-mbps", "Demand", "MB/S", "", "peak producer megabytes a second, before compression",
@@ -61,7 +64,8 @@ var Table = []Row{
 		number(func(v *Values) *float64 { return &v.DailyUsers }, 1, 1e11)},
 	{"records-per-user", "Demand", "N", "", "in a day", number(func(v *Values) *float64 { return &v.RecordsPerUser }, 0.001, 1e9)},
 	{"daily-records", "Demand", "N", "", "in place of those two", number(func(v *Values) *float64 { return &v.DailyRecords }, 1, 1e16)},
-	{"record-size", "Demand", "SIZE", "1000", "bytes of a record", size(func(v *Values) *float64 { return &v.RecordSize }, 1, units.GB)},
+	{"record-size", "Demand", "SIZE", DefaultRecordSize, "bytes of a record",
+		size(func(v *Values) *float64 { return &v.RecordSize }, 1, units.GB)},
 	{"active-hours", "Demand", "HOURS", "16", "that the day's traffic falls in",
 		number(func(v *Values) *float64 { return &v.ActiveHours }, 0.01, 24)},
 	{"peak-factor", "Demand", "TIMES", "", "the peak over the mean of those hours",

@@ -56,8 +56,8 @@ const (
 
 // Codes about a search.
 const (
-	Unconfirmed = "unconfirmed"
-	CoarseLimit = "coarse-limit"
+	LimitUnconfirmed = "limit-unconfirmed"
+	CoarseLimit      = "coarse-limit"
 )
 
 // Codes about a plan.
@@ -78,6 +78,7 @@ const (
 	BurstCredits     = "burst-credits"
 	BestCell         = "best-cell"
 	WeakAcks         = "weak-acks"
+	SmallerRecords   = "smaller-records"
 	MadeUpPayload    = "made-up-payload"
 	Snapshot         = "snapshot"
 	UnknownRetention = "unknown-retention"
