@@ -83,6 +83,15 @@ func TestWhatAnAxisDid(t *testing.T) {
 	}
 }
 
+func TestOneStalledRunDoesNotHideARegression(t *testing.T) {
+	before, after := filled(t, "producers: [1]", 10, perf.ByCluster, 100), filled(t, "producers: [1]", 10, perf.ByCluster, 1000)
+	before.Cells[0].Runs[0] = madeUp(100, 500, 100, perf.ByCluster)
+	c := Compare(&Result{Experiments: []ExperimentResult{*before}}, &Result{Experiments: []ExperimentResult{*after}}, 0.05)
+	if p99 := c.Changes[1]; !p99.Regression || p99.Change < 8 {
+		t.Errorf("%+v", p99)
+	}
+}
+
 func TestCompare(t *testing.T) {
 	side := func(runs int, rates ...float64) *Result {
 		return &Result{Experiments: []ExperimentResult{*filled(t, "producers: ["+"1,2,3"[:2*len(rates)-1]+"]", runs, perf.ByCluster,

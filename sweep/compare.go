@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -32,7 +33,7 @@ type Change struct {
 	Cell        string  `json:"cell"`
 	Figure      string  `json:"figure"` // throughput, p99 or e2e.p99
 	Unit        string  `json:"unit"`
-	Old         float64 `json:"old"` // a median of rates, or a percentile of all samples
+	Old         float64 `json:"old"` // the median run
 	New         float64 `json:"new"`
 	OldRuns     int     `json:"old_runs"`
 	NewRuns     int     `json:"new_runs"`
@@ -121,25 +122,27 @@ func (c *Comparison) compareCell(then, now labelled) {
 			c.Differences = append(c.Differences, d)
 		}
 	}
-	add := func(name, unit string, f figure, before, after float64, worse int) {
+	if slices.ContainsFunc(slices.Concat(olds, news), func(r *perf.Result) bool { return r.Warned(warning.DrainHurried) }) {
+		c.obstacle(now, "has a run whose consumers never caught up, so its end-to-end latency is too low")
+	}
+	// Medians of the runs, for percentiles too: one stalled run would set a pooled p99, and hide a change in all the others.
+	add := func(name, unit string, f figure, scale float64, worse int) {
 		a, b := f.of(olds), f.of(news)
+		if len(a) == 0 || len(b) == 0 {
+			return
+		}
+		before, after := spreadOf(a).Median/scale, spreadOf(b).Median/scale
 		change := Change{Experiment: now.experiment, Cell: now.label, Figure: name, Unit: unit, Old: before, New: after,
 			OldRuns: len(a), NewRuns: len(b), Change: units.Ratio(after-before, before)}
 		if p, significant, enough := differ(a, b); enough {
-			// One wild run can move a pooled percentile against the way the others went.
-			change.P = p
-			change.Significant = significant && cmp.Compare(spreadOf(b).Median, spreadOf(a).Median) == cmp.Compare(after, before)
+			change.P, change.Significant = p, significant
 		}
 		change.Regression = change.Significant && float64(worse)*change.Change > c.Tolerance
 		c.Changes = append(c.Changes, change)
 	}
-	median := func(runs []*perf.Result) float64 { return spreadOf(figure(bytesPerSec).of(runs)).Median / units.MB }
-	add("throughput", "MB/s", bytesPerSec, median(olds), median(news), -1)
-	for i, d := range []distribution{produceLatency, endToEndLatency} {
-		if a, b := d.pooled(olds), d.pooled(news); a != nil && b != nil {
-			add([]string{"p99", "e2e.p99"}[i], "ms", d.p99, a.P99, b.P99, +1)
-		}
-	}
+	add("throughput", "MB/s", bytesPerSec, units.MB, -1)
+	add("p99", "ms", produceLatency.p99, 1, +1)
+	add("e2e.p99", "ms", endToEndLatency.p99, 1, +1)
 }
 
 func differences(before, after perf.Settings, ignored ...string) (found []Difference) {

@@ -69,9 +69,15 @@ func (r *scenarioReader) readExperiments(item *yamlfile.Node, top Experiment, nu
 		r.problems.Merge(item.Where, err)
 		return nil
 	}
-	for _, included := range bundled.Experiments {
+	for i := range bundled.Experiments { // the top level overrides them, as flags would
+		included := &bundled.Experiments[i]
 		maps.Copy(included.Settings, top.Settings)
 		maps.Copy(included.places, top.places)
+		included.Vary = slices.Concat(slices.DeleteFunc(slices.Clone(included.Vary), func(a Axis) bool { return top.varies(a.Name) }),
+			top.Vary)
+		if included.Runs = cmp.Or(top.Runs, included.Runs); top.Expect != nil {
+			included.Expect = top.Expect
+		}
 		r.values += 500
 	}
 	return bundled.Experiments

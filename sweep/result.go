@@ -80,7 +80,7 @@ type Cell struct {
 	Settings perf.Settings `json:"settings"`
 	Skipped  string        `json:"skipped,omitempty"` // why the cell cannot exist
 	Estimate Estimate      `json:"estimate,omitzero"`
-	// Runs holds failed runs too. In limit mode each is the run that confirmed a search.
+	// Runs holds failed runs too. In limit mode each is the run that confirmed a search, or its last if every rate missed.
 	Runs    []*perf.Result `json:"runs"`
 	Limits  []*Limit       `json:"limits,omitempty"`
 	Summary *Summary       `json:"summary,omitempty"` // of the runs that did not fail

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 
@@ -35,7 +36,9 @@ func Run(ctx context.Context, runner *perf.Runner, scenario *Scenario, options O
 	if err != nil {
 		return nil, err
 	}
-	result.Goal = cmp.Or(options.Goal, BestThroughput)
+	if result.Goal = cmp.Or(options.Goal, BestThroughput); result.Goal.figure() == nil {
+		return nil, fmt.Errorf("unknown goal %q", options.Goal)
+	}
 	s := sweeper{runner: runner, options: options, result: result}
 	for i := range result.Experiments {
 		result.Experiments[i].analyze(result.Goal)
@@ -136,6 +139,9 @@ func (s *sweeper) measure(ctx context.Context, workload perf.Workload) (*perf.Re
 	}
 	if answer := limit.Answer(); answer != nil && limit.Confirmed {
 		return answer, limit, nil
+	}
+	if last := limit.Steps[len(limit.Steps)-1]; limit.Answer() == nil && limit.Failure == "" && !last.Met() {
+		return last, limit, nil // a miss, which is not a failure
 	}
 	return nil, limit, errors.New(cmp.Or(limit.Failure, limit.Conclusion))
 }

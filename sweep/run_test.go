@@ -54,6 +54,26 @@ func TestAFailedRunIsRecordedAndAnInterruptedSweepResumes(t *testing.T) {
 	}
 }
 
+func TestTheTopLevelOverridesABundledScenario(t *testing.T) {
+	e := parse(t, "runs: 1\nexpect: [p99<1us]\nvary: {acks: [0], linger: [5]}\nexperiments: [quickstart]").Experiments[0]
+	if got := fmt.Sprint(e.Runs, e.Expect, e.Vary); got != "1 [p99<1us] [{replication-factor [1 3]} {acks [0]} {linger [5]}]" {
+		t.Error(got)
+	}
+}
+
+func TestASearchThatNoRateSatisfiesIsAMissAndNotAFailure(t *testing.T) {
+	t.Parallel()
+	scenario := parse(t, "mode: limit\nruns: 1\nexpect: [p99<1us]\nsettings: {max-throughput: 200, duration: 100ms, confirm: 100ms, "+
+		"bootstrap-server: '"+kafkatest.NewFake(t).Address+"'}")
+	if _, err := sweep.Run(t.Context(), new(perf.Runner), scenario, sweep.Options{Goal: "latency"}); err == nil {
+		t.Error("an unknown goal was taken")
+	}
+	result, err := sweep.Run(t.Context(), new(perf.Runner), scenario, sweep.Options{})
+	if kafkatest.Must(t, err); result.Count() != (sweep.Counts{Total: 1, Done: 1, Missed: 1}) {
+		t.Errorf("%+v", result.Count())
+	}
+}
+
 // The scenarios that need real Kafka run with the tests that have it.
 func TestBundledScenariosRunShortened(t *testing.T) {
 	for _, name := range scenarios.Names() {
