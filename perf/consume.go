@@ -51,6 +51,7 @@ func (s *session) consume(ctx context.Context) error {
 	consumers.Stop()
 	ended := time.Now()
 	s.monitor.stop()
+	s.failIfStopped(consumers)
 	totals := s.describeConsumers(consumers)
 	for _, rate := range limits.Rates {
 		target := rate.Records(units.Ratio(totals.Bytes, totals.Records)) * float64(c.Groups)
@@ -128,7 +129,7 @@ func (s *session) describeConsumers(consumers *consume.Consumers) consume.Totals
 	}
 	described := &Consume{
 		Flow:        s.flow(totals.Records, totals.Bytes, window, consumers.Traffic()),
-		JoinSeconds: consumers.JoinTime.Seconds(), MaxLag: totals.Lag,
+		JoinSeconds: consumers.JoinTime.Seconds(), MaxPartitionLag: totals.Lag,
 	}
 	idle := 0
 	for _, group := range consumers.Groups {
@@ -144,11 +145,14 @@ func (s *session) describeConsumers(consumers *consume.Consumers) consume.Totals
 			"%s had no partition to read: a partition has one reader in a group. Add partitions, or use fewer consumers.",
 			units.Plural(idle, "consumer"))
 	}
+	s.result.Consume = described
+	return totals
+}
+
+func (s *session) failIfStopped(consumers *consume.Consumers) {
 	if err := consumers.Err(); err != nil {
 		s.result.fail("The consumers stopped: %v", err)
 	}
-	s.result.Consume = described
-	return totals
 }
 
 func (s *session) describeMember(member consume.Member) Member {

@@ -134,10 +134,18 @@ func TestADroppedADoubledAndASwappedRecordAreCaught(t *testing.T) {
 }
 
 func TestSlowConsumersAreTheVerdictAndAreStillChecked(t *testing.T) {
-	r := newBench(t, "topic=orders").succeed(perf.ModeEndToEnd, "num-records=2000 throughput=4000 processing-time=20ms timeout=1500ms")
-	if r.Verdict.Limiter != perf.ByConsumers || !r.Warned("drain-hurried") || r.EndToEnd.FinalLag < 1000 || r.Consume.Records != 2000 ||
-		r.Consume.RecordsPerSec > 51 {
-		t.Errorf("%+v, %+v at %v records/s", r.Verdict, r.EndToEnd.FinalLag, r.Consume.RecordsPerSec)
+	r := newBench(t, "topic=orders").succeed(perf.ModeEndToEnd, "num-records=2000 throughput=4000 processing-time=20ms timeout=1500ms",
+		"lost==0", "e2e.p99<1h")
+	if e := r.EndToEnd; r.Verdict.Limiter != perf.ByConsumers || !r.Warned("drain-hurried") || e.FinalLag < 1000 ||
+		e.Latency.Count != 2000 {
+		t.Errorf("%+v, %+v", r.Verdict, e)
+	}
+	if !r.Expectations[0].Met || r.Expectations[1].Met {
+		t.Errorf("the check must hold, and a latency that hurrying lowered must not: %+v", r.Expectations)
+	}
+	merged, err := perf.Merge(r)
+	if kafkatest.Must(t, err); r.Consume.RecordsPerSec > 51 || merged.Consume.RecordsPerSec > 51 {
+		t.Errorf("%v records/s, and %v when merged", r.Consume.RecordsPerSec, merged.Consume.RecordsPerSec)
 	}
 }
 

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/client"
-	"github.com/kperf/kperf/internal/consume"
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
@@ -20,17 +19,11 @@ func (l *loop) finish(ctx context.Context) {
 	// After Ctrl-C the consumers get a moment more.
 	draining, stop := outlasting(ctx, 2*time.Second)
 	defer stop()
-	atOwnPace := l.drain(draining)
-	l.monitor.stop()
-	totals := l.describeConsumers(l.consumers)
-	if atOwnPace != nil {
-		seconds := atOwnPace.LastRecord.Sub(atOwnPace.Start).Seconds()
-		l.result.Consume.RecordsPerSec = units.Ratio(atOwnPace.Records, seconds)
-		l.result.Consume.BytesPerSec = units.Ratio(atOwnPace.Bytes, seconds)
-		l.result.warn(warning.DrainHurried,
-			"The consumers were still behind %v after the producers ended, so kperf read the rest at full speed to check it. "+
-				"Their rate leaves that out, but end-to-end latency is too low. Raise --timeout to wait longer.", l.config.Timeout)
+	l.drain(draining)
+	if l.monitor.stop(); l.hurriedAt.IsZero() {
+		l.describeConsumers(l.consumers)
 	}
+	l.failIfStopped(l.consumers)
 	// Only the end offsets as they are now tell a record that the log lacks from one that was not reached.
 	asking, cancel := context.WithTimeout(context.WithoutCancel(ctx), cleanupTimeout)
 	defer cancel()
@@ -38,7 +31,7 @@ func (l *loop) finish(ctx context.Context) {
 	if err != nil {
 		ends = slices.Repeat([]int64{math.MaxInt64}, len(l.start))
 	}
-	l.settle(ends, totals.Start)
+	l.settle(ends, l.consumers.Totals().Start)
 	if first, err := topics.Offsets(asking, l.admin, l.layout, topics.Earliest); l.checked.Lost > 0 && !l.keepsAll && err == nil {
 		for slot := range first {
 			if first[slot] > l.start[slot] {
@@ -51,8 +44,7 @@ func (l *loop) finish(ctx context.Context) {
 }
 
 // drain returns when every group has passed the last acknowledged record, or nothing has come for the timeout.
-// If it had to drop the processing time to get there, it returns the totals at that moment.
-func (l *loop) drain(ctx context.Context) (atOwnPace *consume.Totals) {
+func (l *loop) drain(ctx context.Context) {
 	edge := topics.Latest
 	if l.config.Client.Producer.Acks == client.AcksNone {
 		edge = topics.LogEnd
@@ -74,13 +66,21 @@ func (l *loop) drain(ctx context.Context) (atOwnPace *consume.Totals) {
 		if behind < left {
 			left, moved = behind, time.Now()
 		}
-		if l.config.Processing > 0 && atOwnPace == nil && left > 0 && time.Since(began) > l.config.Timeout {
-			atOwnPace, l.hurriedAt = new(l.consumers.Totals()), time.Now()
-			l.consumers.Hurry()
+		if l.config.Processing > 0 && l.hurriedAt.IsZero() && left > 0 && time.Since(began) > l.config.Timeout {
+			l.hurry()
 		}
 	}
 	l.consumers.Stop()
-	return atOwnPace
+}
+
+// hurry drops the processing time. The consumers' figures end here: what follows is only for the check.
+func (l *loop) hurry() {
+	l.describeConsumers(l.consumers)
+	l.hurriedAt = time.Now()
+	l.consumers.Hurry()
+	l.result.warn(warning.DrainHurried, "The consumers were still behind %v after the producers ended, so kperf read the rest at full "+
+		"speed to check it. Their figures leave that out, but end-to-end latency is too low. Raise --timeout to wait longer.",
+		l.config.Timeout)
 }
 
 func (l *loop) settle(ends []int64, released time.Time) {

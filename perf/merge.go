@@ -143,7 +143,7 @@ func (r *Result) addConsume(part *Consume, offset float64) {
 	c := r.Consume
 	c.add(part.Flow, offset)
 	c.JoinSeconds = max(c.JoinSeconds, part.JoinSeconds)
-	c.MaxLag = max(c.MaxLag, part.MaxLag)
+	c.MaxPartitionLag = max(c.MaxPartitionLag, part.MaxPartitionLag)
 	c.Members = append(c.Members, part.Members...)
 }
 

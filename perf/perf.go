@@ -9,6 +9,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/kperf/kperf/internal/expect"
@@ -58,9 +59,9 @@ type Stage string
 
 // The stages of a run.
 const (
-	StageFill    Stage = "filling"
-	StageWarmup  Stage = "warming up"
-	StageMeasure Stage = "measuring"
+	StageFill    Stage = "fill" // writing what will be read
+	StageWarmup  Stage = "warmup"
+	StageMeasure Stage = "measure"
 )
 
 // Progress is the state of a run under way. Its counts include the warm-up.
@@ -69,11 +70,12 @@ type Progress struct {
 	Elapsed  time.Duration // since the first stage began
 	Fraction float64       // of the stage, from 0 to 1
 
-	Acknowledged, Bytes, Failed int64
-	KeyBytes                    int64 // the part of Bytes
-	Consumed, ConsumedBytes     int64
-	Join                        time.Duration // that the consumers took, before Elapsed began
-	Lag                         int64         // records that the slowest group has yet to read
+	Acknowledged, Bytes     int64
+	KeyBytes                int64 // the part of Bytes
+	Failed                  int64 // with the unconfirmed
+	Consumed, ConsumedBytes int64
+	Join                    time.Duration // that the consumers took, before Elapsed began
+	Lag                     int64         // records that the slowest group has yet to read
 
 	LatencySeconds float64       // from send, summed over the acknowledged records
 	Slowest        time.Duration // from send, since the last Progress
@@ -110,7 +112,11 @@ func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	words := append([]string{"kperf", string(workload.Mode)}, settings.Arguments(settings.Redacted(given.Texts()))...)
+	words := []string{"kperf", string(workload.Mode)}
+	if workload.Mode == ModeRebalance { // which has no command of its own
+		words = strings.Fields("kperf sweep --mode rebalance --runs 1")
+	}
+	words = append(words, settings.Arguments(settings.Redacted(given.Texts()))...)
 	for _, text := range workload.Expect {
 		words = append(words, "--expect", text)
 	}

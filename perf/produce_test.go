@@ -1,6 +1,7 @@
 package perf_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -106,6 +107,21 @@ func TestThrottleRampAndCapAreNeverExceeded(t *testing.T) {
 			if p := b.succeed(perf.ModeProduce, pairs).Produce; float64(due(p)) != want.due || p.RecordsPerSec > want.rate*1.0001 {
 				t.Errorf("%s: %d due, at %v records/s", pairs, due(p), p.RecordsPerSec)
 			}
+		}
+	})
+}
+
+func TestAnInterruptedCapOwesNoRecords(t *testing.T) {
+	bothEngines(t, func(t *testing.T, b *bench) {
+		ctx, interrupt := context.WithCancel(t.Context())
+		defer interrupt()
+		b.ctx, b.runner.Progress = ctx, func(p perf.Progress) {
+			if p.Acknowledged > 0 {
+				interrupt()
+			}
+		}
+		if r := b.run(perf.ModeProduce, "max-throughput=2000 duration=1h"); !r.Interrupted || r.Produce.Unsent != 0 {
+			t.Errorf("%d unsent", r.Produce.Unsent)
 		}
 	})
 }

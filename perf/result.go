@@ -176,9 +176,9 @@ type ErrorCount struct {
 // Consume is what the consumers did.
 type Consume struct {
 	Flow
-	JoinSeconds float64  `json:"join_seconds"` // not part of Seconds
-	MaxLag      int64    `json:"max_lag"`      // the most records that one partition was behind
-	Members     []Member `json:"members"`
+	JoinSeconds     float64  `json:"join_seconds"`      // not part of Seconds
+	MaxPartitionLag int64    `json:"max_partition_lag"` // the most records that one partition was behind
+	Members         []Member `json:"members"`
 }
 
 // Member is one consumer. An idle one has no partitions.

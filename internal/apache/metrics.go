@@ -33,7 +33,7 @@ func printMetrics(out io.Writer, r *perf.Result) {
 	} else if c := r.Consume; c != nil {
 		group, values = "consumer-fetch-manager-metrics", map[string]float64{
 			"records-consumed-total": float64(flow.Records), "records-consumed-rate": flow.RecordsPerSec,
-			"records-lag-max":      float64(c.MaxLag),
+			"records-lag-max":      float64(c.MaxPartitionLag),
 			"bytes-consumed-total": float64(flow.WireBytes), "bytes-consumed-rate": wireRate,
 			"fetch-latency-avg": units.Ratio(requestMs, requests), "fetch-total": requests,
 		}

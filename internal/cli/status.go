@@ -64,6 +64,8 @@ func progressBar(fraction float64) string {
 	return "[" + strings.Repeat("#", done) + strings.Repeat("-", length-done) + "]"
 }
 
+var stageNames = map[perf.Stage]string{perf.StageFill: "filling", perf.StageWarmup: "warming up", perf.StageMeasure: "measuring"}
+
 // watchRun returns a receiver of progress: each second on a terminal, and else a plain line at each interval.
 func (s *status) watchRun(interval time.Duration) func(perf.Progress) {
 	var last perf.Progress
@@ -82,7 +84,7 @@ func (s *status) watchRun(interval time.Duration) func(perf.Progress) {
 		if now.Acknowledged == 0 {
 			records, bytes = now.Consumed-last.Consumed, now.ConsumedBytes-last.ConsumedBytes
 		}
-		line := fmt.Sprintf("%3.0f s %s: %s records/s, %s MB/s", now.Elapsed.Seconds(), now.Stage,
+		line := fmt.Sprintf("%3.0f s %s: %s records/s, %s MB/s", now.Elapsed.Seconds(), stageNames[now.Stage],
 			units.Figure(float64(records)/seconds), units.Figure(float64(bytes)/seconds/units.MB))
 		if now.P99 > 0 {
 			line += ", p99 " + units.Figure(units.Milliseconds(now.P99)) + " ms"

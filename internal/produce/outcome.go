@@ -110,6 +110,8 @@ func (s *Sending) due(sent int64, stoppedAt time.Duration) int64 {
 	switch {
 	case paced && s.interrupted():
 		return max(sent, min(s.limit, s.Load.Schedule.DueBefore(stoppedAt-lateGrace)))
+	case s.Load.Schedule.Paced() && !paced && (s.interrupted() || s.Load.Records == 0):
+		return sent // a ceiling only holds records back
 	case s.limit < endless && (paced || early):
 		return s.limit
 	}
