@@ -43,11 +43,25 @@ func (m model) explain(p *Plan) (formulas []Formula) {
 		add("λ, less a "+string(m.Survive), "min(1, {skew} / {S})", units.Short(symbols["λf"]))
 	}
 	add("P₀, least partitions", "max(ceil({t} / ({headroom} × min({p}, {c}))), {consumers})", units.Whole(p.PartitionsMinimum))
+	if m.measured.BrokerMBps > 0 {
+		work := func(replication, groups int) string {
+			return fmt.Sprintf("(%d + (%[1]d − 1 + %d) / 4)", replication, groups)
+		}
+		conversion := fmt.Sprintf("%s × %s / %s × min(1, %s / %s) = %s", mbps(m.measured.BrokerMBps),
+			work(max(1, m.measured.BrokerReplication), m.measured.BrokerGroups), work(m.Replication, m.Groups),
+			units.Short(m.Compression), units.Short(max(1, m.measured.BrokerCompression)), mbps(m.BrokerMBps))
+		formulas = append(formulas, Formula{"broker-mbps",
+			"measured × (R + (R − 1 + C) / 4) then / the same now × min(1, compression now / then)", conversion})
+	}
 	for _, limit := range p.Limits {
-		add(string(limit.Resource), m.resourceFormula(limit.Resource), limit.explain())
+		name := string(limit.Resource)
+		if limit.Resource == CPU && m.BrokerMBps > 0 {
+			name = "measured rate"
+		}
+		add(name, m.resourceFormula(limit.Resource), limit.explain())
 	}
 	add("disk to buy", "{storage} MB / {disk-fill}", units.Size(p.DiskBytesPerBroker))
-	add("memory", "6 GiB + 2 GiB + {ρ} × {W} × 600 s", units.Size(p.MemoryBytesPerBroker))
+	add("memory", "6 GiB + 2 GiB + {ρ} × {W} × 600 s", units.Short(p.MemoryBytesPerBroker/units.GiB)+" GiB")
 	add("stored", "{R} × {Wa} × {local retention} s", units.Size(p.StoredBytes))
 	if m.Zones > 1 {
 		toGroup := "({Z} − 1) / {Z}"
@@ -62,7 +76,7 @@ func (m model) explain(p *Plan) (formulas []Formula) {
 	}
 	rules := p.RulesOfThumb
 	add("rule: partitions", "max({t} / {p}, {t} / {c})", units.Whole(rules.Partitions))
-	add("its misquote", "{t} / max({p}, {c})", units.Whole(roundUp(m.Target/max(m.Producer, m.consumer())))+
+	add("often misquoted as", "{t} / max({p}, {c})", units.Whole(roundUp(m.Target/max(m.Producer, m.consumer())))+
 		", which is not used: it sizes for the faster side, and the slower one then falls behind")
 	add("rule: servers", "2 × ({t} × {R} / 100) + 1", fmt.Sprintf("%s, so %d", units.Short(m.ruleServers()), rules.Servers))
 	add("rule: disk", "{average} × {retention} s × {R} / 0.7", units.Size(rules.DiskBytes))

@@ -49,7 +49,11 @@ func newModel(inputs Inputs, measured Measurement) (model, []Input, error) {
 			used = append(used, input)
 		}
 	}
-	return model{r.Values, r.given("broker-network"), r.given("broker-disk-throughput")}, used, r.problems.Err()
+	m := model{Values: r.Values, networkGiven: r.given("broker-network"), diskGiven: r.given("broker-disk-throughput")}
+	if r.used["broker-mbps"].Source == Measured {
+		m.measured = measured
+	}
+	return m, used, r.problems.Err()
 }
 
 func (r *reading) assume(measured Measurement) {

@@ -26,6 +26,7 @@ const (
 type model struct {
 	planinput.Values
 	networkGiven, diskGiven bool
+	measured                Measurement // what BrokerMBps was converted from, if anything
 }
 
 func roundUp(value float64) int { return int(math.Ceil(min(value, 1e15) * (1 - epsilon))) }

@@ -110,8 +110,10 @@ func (m model) ruleServers() float64 { return 2*(m.Target*float64(m.Replication)
 
 func (m model) topicSettings(p *Plan) []Setting {
 	whole := func(value float64) string { return units.Plain(math.Floor(value)) }
-	// Each replica's share of the busiest broker's disk, so that a surge deletes old records before it fills that.
-	sizeCap := whole(m.Disk * m.DiskFill / (m.dataShare(float64(p.Brokers)) * float64(p.Partitions)))
+	// Each replica's share of the disk to buy, so that a surge deletes old records before it fills the busiest broker.
+	const surgeFill = 0.9
+	room := min(p.DiskBytesPerBroker*max(m.DiskFill, surgeFill), m.Disk*m.DiskFill)
+	sizeCap := whole(room / (m.dataShare(float64(p.Brokers)) * float64(p.Partitions)))
 	apply := []Setting{
 		{"partitions", whole(float64(p.Partitions))},
 		{"replication-factor", whole(float64(m.Replication))},

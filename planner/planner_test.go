@@ -88,9 +88,12 @@ func TestProperties(t *testing.T) {
 		if !fits(p) || p.Brokers%zones != 0 || p.Partitions < p.PartitionsMinimum {
 			t.Fatalf("%s at %v does not fit its own %d brokers", shape, target, p.Brokers)
 		}
-		if sizeCap, _ := strconv.ParseFloat(p.Apply[len(p.Apply)-1].Value,
-			64); sizeCap*float64(p.Partitions*replication) < p.StoredBytes*(1-1e-6) {
+		sizeCap, _ := strconv.ParseFloat(p.Apply[len(p.Apply)-1].Value, 64)
+		if sizeCap*float64(p.Partitions*replication) < p.StoredBytes*(1-1e-6) {
 			t.Fatalf("%s at %v: %v would cut the retention short", shape, target, p.Apply)
+		}
+		if sizeCap*p.ReplicasPerBroker > p.DiskBytesPerBroker*(1+1e-9) {
+			t.Fatalf("%s at %v: %v would overflow the disk to buy", shape, target, p.Apply)
 		}
 		if more := at("target-mbps=%v", target*(1+random.Float64())); more.Brokers < p.Brokers {
 			t.Fatalf("%s: more load needs fewer brokers", shape)
@@ -129,6 +132,12 @@ func TestAMeasurementIsConvertedAndMarked(t *testing.T) {
 		if !slices.Contains(p.Inputs, want) {
 			t.Errorf("no %v in %v", want, p.Inputs)
 		}
+	}
+	explained := func(f planner.Formula) bool {
+		return strings.HasPrefix(f.Numbers, "150 MB/s") && strings.HasSuffix(f.Numbers, "40 MB/s")
+	}
+	if !warned(p, "less-replication") || !slices.ContainsFunc(p.Formulas, explained) {
+		t.Errorf("the conversion is not shown: %v", p.Warnings)
 	}
 	if len(p.Limits) != 3 || p.Limits[0].Resource != planner.CPU {
 		t.Errorf("the estimates were not replaced: %v", p.Limits)

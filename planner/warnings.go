@@ -35,11 +35,15 @@ func (m model) warn(p *Plan) {
 		add(warning.SlowRefill, "A replaced broker would %s, and its partitions are a replica short until then. Use more, "+
 			"smaller brokers, or tiered storage.", took)
 	}
+	if from := m.measured; from.BrokerMBps > 0 && from.BrokerReplication < m.Replication {
+		add(warning.LessReplication, "A broker carried %s MB/s at replication %d. The %s MB/s that the plan uses for replication %d is an "+
+			"estimate from that. Measure at the replication that you will run.",
+			units.Short(from.BrokerMBps), max(1, from.BrokerReplication), units.Short(m.BrokerMBps), m.Replication)
+	}
 	replicas := m.dataShare(float64(p.Brokers)) * float64(p.Partitions)
-	if p.Fits && p.DiskBytesPerBroker*m.DiskFill+replicas*segmentBytes > m.Disk {
+	if p.Fits && m.DiskFill < 1 && replicas*segmentBytes > p.DiskBytesPerBroker*(1-m.DiskFill) {
 		add(warning.OpenSegments, "Retention frees whole segments, and 1 GiB for each of a broker's %s replicas would overflow "+
-			"its disk. Lower segment.bytes.",
-			units.Grouped(replicas, 0))
+			"the disk to buy. Lower segment.bytes, or buy more.", units.Grouped(replicas, 0))
 	}
 	if p.Partitions > manyPartitions {
 		add(warning.ManyPartitions,

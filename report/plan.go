@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -55,7 +56,11 @@ func (v planView) document() *document.Document {
 	for _, w := range v.Warnings {
 		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.Code(w.Code), Message: w.Message})
 	}
-	d.Answer = []string{v.answer(), "Controllers are not counted."}
+	lowerBound := slices.ContainsFunc(v.Warnings, func(w planner.Warning) bool { return w.Code == warning.LowerBound })
+	d.Answer = []string{
+		v.answer() + when(lowerBound, " A measurement did not reach the cluster's limit, so far fewer brokers may do."),
+		"Controllers are not counted.",
+	}
 	return d
 }
 
@@ -74,7 +79,8 @@ func (v planView) resourceTable() *document.Table {
 		if unit == "bytes" {
 			unit, divisor = "TB", 1e12
 		}
-		cells := []string{v.resourceName(l.Resource) + when(unit != "replicas", " ("+unit+")"), units.Short(l.Capacity / divisor)}
+		cells := []string{v.resourceName(l.Resource) + either(l.Resource == planner.Replicas, ", at least", " ("+unit+")"),
+			units.Short(l.Capacity / divisor)}
 		for _, use := range []planner.Use{l.Normal, l.Failure} {
 			cells = append(cells, when(use.Allowed > 0, units.Figure(use.Amount/divisor)),
 				when(use.Allowed > 0, units.Percent(units.Ratio(use.Amount, l.Capacity))))
@@ -84,27 +90,34 @@ func (v planView) resourceTable() *document.Table {
 	return t
 }
 
+// roundedUp keeps three digits, so that a size that is printed is never too small.
+func roundedUp(bytes float64) float64 {
+	step := math.Pow(10, math.Floor(math.Log10(max(bytes, 100)))-2)
+	return step * math.Ceil(bytes/step-1e-9)
+}
+
 func gibibytes(bytes float64) string { return units.Short(bytes/units.GiB) + " GiB" }
 
 func (v planView) brokerFacts() []document.Fact {
 	facts := []document.Fact{
 		{Name: "Partitions", Value: units.Short(v.ReplicasPerBroker) + " replicas; leads " + units.Short(v.LeadersPerBroker) +
 			when(v.LeadersInFailure > 0, ", and up to "+units.Short(v.LeadersInFailure)+" in failure")},
-		{Name: "Disk", Value: units.Size(v.DiskBytesPerBroker) + " to buy" +
+		{Name: "Disk", Value: units.Size(roundedUp(v.DiskBytesPerBroker)) + " to buy" +
 			when(v.RefillSeconds > 0 && v.Input("replication-factor") != "1", "; a new broker refills in "+units.Seconds(v.RefillSeconds))},
 		{Name: "Memory", Value: gibibytes(v.MemoryBytesPerBroker) + " advised, " + gibibytes(v.LeastMemoryBytesPerBroker) + " at least"},
 	}
 	if !slices.ContainsFunc(v.Limits, func(l planner.Limit) bool { return l.Resource == planner.NetworkIn }) {
 		n := float64(v.Brokers)
 		facts = append(facts, document.Fact{Name: "Network",
-			Value: fmt.Sprintf("%s MB/s in and %s MB/s out, on average", units.Short(v.NetworkInMBps/n), units.Short(v.NetworkOutMBps/n))})
+			Value: fmt.Sprintf("%s MB/s in and %s MB/s out, at the peak", units.Short(v.NetworkInMBps/n), units.Short(v.NetworkOutMBps/n))})
 	}
 	return facts
 }
 
 func (v planView) clusterFacts() []document.Fact {
 	facts := []document.Fact{
-		{Name: "Network", Value: fmt.Sprintf("%s MB/s in, %s MB/s out", units.Short(v.NetworkInMBps), units.Short(v.NetworkOutMBps)) +
+		{Name: "Network", Value: fmt.Sprintf("%s MB/s in and %s MB/s out, at the peak", units.Short(v.NetworkInMBps),
+			units.Short(v.NetworkOutMBps)) +
 			when(v.CrossZoneMBps > 0, "; "+units.Short(v.CrossZoneMBps)+" MB/s across zones, on average")},
 		{Name: "Stored", Value: units.Size(v.StoredBytes) +
 			when(v.RemoteBytes > 0, ", and "+units.Size(v.RemoteBytes)+" in tiered storage")},

@@ -11,15 +11,17 @@ import (
 
 func (v planView) charts() []chart.Panel {
 	used := chart.Panel{
-		Title: "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses", Note: "100% is all that the margins allow.",
-		Y: chart.Axis{Label: "share of the allowance (%)", Reach: 100}, Series: []chart.Series{{Name: "normally", Style: chart.Bars}},
+		Title: "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses",
+		Note:  "A line runs from each bar to what the margins allow.",
+		Y:     chart.Axis{Label: "share of the capacity (%)", Reach: 100}, Series: []chart.Series{{Name: "normally", Style: chart.Bars}},
 	}
 	failure := chart.Series{Name: "in failure", Style: chart.Bars}
 	shorten := strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured")
 	for i, l := range v.Limits {
 		used.X.Names = append(used.X.Names, shorten.Replace(v.resourceName(l.Resource)))
 		share := func(use planner.Use) chart.Point {
-			return chart.Point{X: float64(i), Y: 100 * units.Ratio(use.Amount, use.Allowed*l.Capacity)}
+			percent := 100 * units.Ratio(use.Amount, l.Capacity)
+			return chart.Point{X: float64(i), Y: percent, Low: min(percent, 100*use.Allowed), High: max(percent, 100*use.Allowed)}
 		}
 		if used.Series[0].Points = append(used.Series[0].Points, share(l.Normal)); l.Failure.Allowed > 0 {
 			failure.Points = append(failure.Points, share(l.Failure))

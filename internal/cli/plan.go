@@ -11,6 +11,7 @@ import (
 	"github.com/kperf/kperf/internal/inspect"
 	"github.com/kperf/kperf/internal/planinput"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/yamlfile"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
@@ -44,6 +45,9 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	var problems problem.List
 	out, inputs, places := readOutput(command, &problems), planner.Inputs{}, map[string]string{}
 	for _, path := range arguments {
+		if _, err := units.Number(path); err == nil {
+			return problem.New("", "the argument is a file of inputs; for a rate, write --target-mbps %s", path)
+		}
 		problems.Merge("", readInputs(path, inputs, places))
 	}
 	flags := []string{"from", "explain"}

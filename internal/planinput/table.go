@@ -70,7 +70,7 @@ var Table = []Row{
 		number(func(v *Values) *float64 { return &v.ActiveHours }, 0.01, 24)},
 	{"peak-factor", "Demand", "TIMES", "", "the peak over the mean of those hours",
 		number(func(v *Values) *float64 { return &v.PeakFactor }, 1, 1e4)},
-	{"compression-ratio", "Demand", "RATIO", "1", "uncompressed over compressed",
+	{"compression-ratio", "Demand", "RATIO", "1", "uncompressed over compressed, so 4 where Kafka's metrics say 0.25",
 		number(func(v *Values) *float64 { return &v.Compression }, 1, 1000)},
 	{"consumer-groups", "Demand", "N", "1", "groups that read everything", count(func(v *Values) *int { return &v.Groups }, 0, 10_000)},
 	{"replaying-groups", "Demand", "N", "0", "those of them that read from disk",
