@@ -111,6 +111,22 @@ func TestThrottleRampAndCapAreNeverExceeded(t *testing.T) {
 	})
 }
 
+func TestBatchSizeCountsBytesAfterCompression(t *testing.T) {
+	bothEngines(t, func(t *testing.T, b *bench) {
+		p := b.succeed(perf.ModeProduce, "topic=one partitions=1 num-records=20000 payload=json compression=zstd linger=1m").Produce
+		if p.CompressionRatio < 2 || p.BatchBytes < 0.8*16384 || p.BatchBytes > 16384 {
+			t.Errorf("batches of %v bytes, compressed %v times", p.BatchBytes, p.CompressionRatio)
+		}
+	})
+}
+
+func TestLatencyUnderACapDoesNotVouchForAHigherLoad(t *testing.T) {
+	r := newBench(t, "topic=orders").succeed(perf.ModeProduce, "max-throughput=2000 throughput=1M num-records=100", "p99<1h", "failed==0")
+	if !r.Warned("throughput-capped") || r.Expectations[0].Met || !r.Expectations[1].Met {
+		t.Errorf("%+v", r.Expectations)
+	}
+}
+
 func TestAnInterruptedCapOwesNoRecords(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
 		ctx, interrupt := context.WithCancel(t.Context())

@@ -12,21 +12,6 @@ import (
 	"github.com/kperf/kperf/internal/recordbatch"
 )
 
-// plainBatchBytes converts batch.size, which Java estimates after compression, to what franz-go counts: bytes before it.
-func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
-	const javasMargin = 1.05
-	size := spec.Client.Producer.BatchSize
-	if compressor == nil {
-		return size
-	}
-	var values [][]byte
-	for source, total := spec.Pool.Source(0), 0; total <= size; total += recordbatch.RecordBytes(0, len(values[len(values)-1])) {
-		values = append(values, source.Value(int64(len(values)), new([]byte)))
-	}
-	sample := recordbatch.Encode(values, compressor)
-	return int(float64(size) * max(1, float64(sample.PlainBytes)/float64(len(sample.Bytes))/javasMargin))
-}
-
 func (p *Producers) openClientEngine(ctx context.Context, number int, compressor kgo.Compressor, batchBytes int) (engine, error) {
 	spec, overall := &p.spec, p.spec.Worker*p.spec.Producers+number
 	e := &clientEngine{spec: spec, number: number, source: spec.Pool.Source(int64(overall))}

@@ -17,6 +17,7 @@ import (
 	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/recordbatch"
 	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/traffic"
 	"github.com/kperf/kperf/internal/verify"
@@ -62,11 +63,12 @@ func Open(ctx context.Context, spec Spec) (*Producers, error) {
 	}
 	p.life, p.abort = context.WithCancel(context.WithoutCancel(ctx))
 	var open func(context.Context, int) (engine, error)
-	if compressor := spec.Client.Producer.Compressor(); spec.Batch {
-		stock := newStock(spec, compressor)
+	compressor := spec.Client.Producer.Compressor()
+	batchBytes := plainBatchBytes(&spec, compressor)
+	if spec.Batch {
+		stock := newStock(spec, compressor, batchBytes)
 		open = func(ctx context.Context, number int) (engine, error) { return p.openBatchEngine(ctx, number, stock) }
 	} else {
-		batchBytes := plainBatchBytes(&spec, compressor)
 		open = func(ctx context.Context, number int) (engine, error) {
 			return p.openClientEngine(ctx, number, compressor, batchBytes)
 		}
@@ -123,4 +125,19 @@ func retry(ctx context.Context, step func() error) error {
 func mayPass(err error) bool {
 	refusal, answered := errors.AsType[*kerr.Error](err)
 	return !answered || refusal.Retriable
+}
+
+// plainBatchBytes converts batch.size, which Java estimates after compression, to what both engines count: bytes before it.
+func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
+	const javasMargin = 1.05
+	size := spec.Client.Producer.BatchSize
+	if compressor == nil {
+		return size
+	}
+	var values [][]byte
+	for source, total := spec.Pool.Source(0), 0; total <= size; total += recordbatch.RecordBytes(0, len(values[len(values)-1])) {
+		values = append(values, source.Value(int64(len(values)), new([]byte)))
+	}
+	sample := recordbatch.Encode(values, compressor)
+	return int(float64(size) * max(1, float64(sample.PlainBytes)/float64(len(sample.Bytes))/javasMargin))
 }

@@ -43,17 +43,17 @@ type parcel struct {
 	settled     bool
 }
 
-func newStock(spec Spec, compressor kgo.Compressor) *stock {
+func newStock(spec Spec, compressor kgo.Compressor, batchBytes int) *stock {
 	settings := &spec.Client.Producer
-	k := &stock{batchSize: min(settings.BatchSize, settings.MaxRequestSize-requestOverhead), source: spec.Pool.Source(int64(spec.Worker))}
+	k := &stock{batchSize: min(batchBytes, settings.MaxRequestSize-requestOverhead), source: spec.Pool.Source(int64(spec.Worker))}
 	k.returned.L, k.compressor = &k.mu, compressor
 	k.ring = []*recordbatch.Batch{k.encode(endless)}
-	size, inFlight := int(k.ring[0].PlainBytes), 0
+	size, plainSize, inFlight := len(k.ring[0].Bytes), int(k.ring[0].PlainBytes), 0
 	for _, slots := range spec.Leaders.Current().Slots {
 		inFlight += settings.MaxInFlight * min(len(slots), max(1, settings.MaxRequestSize/size))
 	}
-	k.mostLent = max(1, min(spec.Producers*min(inFlight, settings.BufferMemory/size), maxStockBytes/size))
-	wanted := max(k.mostLent, units.MiB/size) // enough that a range of sizes is fairly drawn
+	k.mostLent = max(1, min(spec.Producers*min(inFlight, settings.BufferMemory/size), maxStockBytes/plainSize))
+	wanted := max(k.mostLent, units.MiB/plainSize) // enough that a range of sizes is fairly drawn
 	if spec.MostRecords > 0 {
 		wanted = int(min(int64(wanted), spec.MostRecords/k.ring[0].Records+1))
 	}
