@@ -84,8 +84,13 @@ func (r *Result) latencyFigure(e expect.Expectation) (float64, string, bool) {
 		"mean": {l.Mean, 0}, "p50": {l.P50, 0.5}, "p95": {l.P95, 0.05}, "p99": {l.P99, 0.01}, "p999": {l.P999, 0.001}, "max": {l.Max, 0},
 	}[e.Figure]
 	observed := units.Figure(statistic.value) + " ms"
-	if e.Source == expect.EndToEndLatency && r.Warned(warning.DrainHurried) {
+	switch {
+	case e.Source == expect.EndToEndLatency && r.Warned(warning.DrainHurried):
 		return 0, "over " + observed + ", since the consumers never caught up at their own pace", false
+	case r.Warned(warning.ThroughputCapped):
+		return 0, observed + ", but under less load than was asked for", false
+	case e.Source != expect.EndToEndLatency && r.EndToEnd != nil:
+		observed += " to the acknowledgement (e2e." + e.Figure + " is end to end)"
 	}
 	// A record that never arrived is infinitely late. If they fill the tail, the percentile is theirs.
 	if float64(absent) > statistic.tail*float64(absent+l.Count) {

@@ -102,6 +102,11 @@ func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
 	if err = cmp.Or(expectErr, err); err != nil {
 		return nil, err
 	}
+	for _, e := range expectations {
+		if workload.Mode == ModeProduce && e.NeedsConsumers() {
+			r.notify("%s will fail: only a run with consumers, such as `kperf e2e`, has that figure.", e.Text)
+		}
+	}
 	s := &session{runner: r, config: config, pool: pool}
 	if !config.Remote() {
 		if s.own, err = r.ensureCluster(ctx, config); err != nil {

@@ -72,9 +72,11 @@ func (s *session) measuredLoad() produce.Load {
 		return load
 	}
 	from, to := c.Throughput.Records(s.pool.MeanSize), c.RampTo.Records(s.pool.MeanSize)
-	if ceiling := load.Schedule.From; ceiling > 0 && max(from, to) > ceiling {
-		s.result.warn(warning.SettingAdjusted, "The throughput asked for is above max-throughput, so the run was held to %s.",
-			c.MaxThroughput)
+	if ceiling := load.Schedule.From; ceiling > 0 {
+		if max(from, to) > 1.001*ceiling { // a search rounds its rates
+			s.result.warn(warning.ThroughputCapped, "The throughput asked for is above max-throughput, so the run was held to %s. "+
+				"Its latency is not that of the load asked for.", c.MaxThroughput)
+		}
 		from, to = min(from, ceiling), min(to, ceiling)
 	}
 	load.Schedule.From, load.Schedule.To, load.Ceiling = from, to, false

@@ -66,6 +66,9 @@ func (v runView) title() string {
 	default:
 		title += " records"
 	}
+	if v.Warned(warning.ThroughputCapped) {
+		title += " (held to " + s["max-throughput"] + ")"
+	}
 	if size := s["record-size"]; size != "" {
 		title += " of " + size + " B"
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
@@ -18,7 +19,7 @@ type sweepView struct{ *sweep.Result }
 
 func (v sweepView) document() *document.Document {
 	counts := v.Count()
-	d := &document.Document{Title: "Sweep" + when(v.Name != "sweep", " "+v.Name), Command: v.Command, Bad: counts.Failed+counts.Missed > 0,
+	d := &document.Document{Title: v.title(), Command: v.Command, Bad: counts.Failed+counts.Missed > 0,
 		Settings: v.sharedSettings()}
 	if counts.Done == 0 && !v.Interrupted {
 		v.describeDryRun(d)
@@ -51,6 +52,18 @@ func (v sweepView) document() *document.Document {
 		d.Answer = append(d.Answer, fmt.Sprintf("Unfinished: %d of %d runs are done. Go on with --resume.", counts.Done, counts.Total))
 	}
 	return d
+}
+
+// title names the axes of a sweep that was made from flags alone.
+func (v sweepView) title() string {
+	if v.Name != "sweep" || len(v.Experiments) != 1 {
+		return "Sweep " + v.Name
+	}
+	var axes []string
+	for _, axis := range v.Experiments[0].Vary {
+		axes = append(axes, settings.ShortName(axis.Name))
+	}
+	return "Sweep" + when(axes != nil, " of "+strings.Join(axes, ", "))
 }
 
 // sharedSettings lists what all cells have in common, and then what each experiment sets or varies.

@@ -77,8 +77,12 @@ func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect
 	}
 	switch {
 	case axis == "batch-size" && c.batchRatio < sameBatches:
-		return effect(NoEffect, "had no effect: batches stayed at about %s whatever it was. Raise linger or the rate, so that they fill.",
-			units.Size(cells[0].Summary.BatchBytes))
+		remedy := "Raise linger or the rate, so that they fill."
+		if cells[0].Settings["engine"] == string(perf.BatchEngine) { // whose batches are always full
+			remedy = "A batch holds at least one record, and at most max.request.size."
+		}
+		return effect(NoEffect, "had no effect: batches stayed at about %s whatever it was. %s", units.Size(cells[0].Summary.BatchBytes),
+			remedy)
 	case all(perf.ByThrottle) && axis != "throughput" && axis != "record-size":
 		return effect(HiddenByThrottle,
 			"was hidden by the throttle, which every run reached. Run unthrottled, or compare latency with --best p99.")
@@ -87,6 +91,9 @@ func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect
 			"was hidden by the generator, which limited every run. Use more producers, cores or the batch engine.")
 	case c.tested == 0:
 		return effect(TooFewRuns, "showed %s, but under %d runs a cell cannot tell that from chance.", size, leastRuns)
+	case !mattered && ratios.Median >= largeRatio:
+		return effect(TooFewRuns, "showed %s, but the runs vary too much to tell that from chance. Add runs: --resume takes a "+
+			"higher --runs.", size)
 	case !mattered:
 		return effect(NoDifference, "made no difference that these runs can tell from chance.")
 	}

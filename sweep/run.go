@@ -107,7 +107,8 @@ func (s *sweeper) runOnce(ctx context.Context, e *ExperimentResult, cell *Cell) 
 		s.result.Interrupted = true
 		return nil
 	case skip:
-		cell.Skipped, s.impossible = impossible.List[0].Message, err
+		cell.Skipped = impossible.List[0].Message
+		s.impossible = problem.New(cell.given["replication-factor"].Where, "%s", cell.Skipped)
 		return nil
 	case !s.reached && (unreachable || problem.Is(err)):
 		return err

@@ -132,8 +132,12 @@ func (s *search) try(ctx context.Context, purpose Purpose, rate float64, length 
 	}
 	s.limit.Steps, s.limit.Trials = append(s.limit.Steps, run), append(s.limit.Trials, trial)
 	if s.notify != nil {
+		outcome := cmp.Or(trial.Reason, "fine")
+		if purpose == Probe {
+			outcome = "unthrottled, to see where to look"
+		}
 		s.notify(fmt.Sprintf("Step %d (%s): %s records/s, %s.", len(s.limit.Steps), purpose, units.Figure(run.Flow().RecordsPerSec),
-			cmp.Or(trial.Reason, "fine")))
+			outcome))
 	}
 	return run, nil
 }

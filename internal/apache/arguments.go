@@ -31,15 +31,18 @@ var spellings = map[string]string{
 // removed are flags that Kafka itself has dropped, and whether each takes a value.
 var removed = map[string]bool{"--threads": true, "--num-fetch-threads": true, "--message-size": true, "--new-consumer": false}
 
+func toolName(program string) string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(filepath.Base(program)), ".exe"), ".sh")
+}
+
+// Linked reports whether kperf was called by the name of one of Apache's tools.
+func Linked(program string) bool { return tools[toolName(program)] != nil }
+
 // Translate turns a command line that may be meant for one of Apache's tools into kperf's own.
 // It returns the arguments without the program's name, and notes for the user.
 func Translate(program string, arguments []string) (translated, notes []string, err error) {
-	name := strings.ToLower(filepath.Base(program))
-	if ending := filepath.Ext(name); ending == ".sh" || ending == ".exe" {
-		name = strings.TrimSuffix(name, ending)
-	}
-	if command, linked := tools[name]; linked {
-		arguments = slices.Concat(command, []string{"--format=apache"}, arguments)
+	if Linked(program) {
+		arguments = slices.Concat(tools[toolName(program)], []string{"--format=apache"}, arguments)
 	}
 	if len(arguments) == 0 || !slices.Contains([]string{"produce", "consume", "e2e"}, arguments[0]) {
 		return arguments, nil, nil

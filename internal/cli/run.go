@@ -84,6 +84,9 @@ func (a *app) run(command *cobra.Command, mode settings.Mode, given settings.Giv
 	problems.Merge("--date-format", err)
 	// Resolved here too, where each value still has its file and line.
 	config, err := settings.Resolve(mode, given)
+	if err == nil && apache.Linked(a.Arguments[0]) && !config.Remote() && !config.Has("cluster") {
+		problems.Add("--bootstrap-server", "is needed, or bootstrap.servers among the properties") // a script would not see the warning
+	}
 	if problems.Merge("", err); len(problems) > 0 {
 		return problems
 	}
@@ -130,6 +133,10 @@ func (a *app) sayBesideApache(result *perf.Result) {
 		a.status.say("kperf: warning: " + w.Message)
 	}
 	if result.Produce != nil {
+		if result.Produce.Engine == perf.BatchEngine && result.Produce.TargetPerSec == 0 {
+			a.status.say("kperf: note: the batch engine has no queue, so its latencies are far below those of Apache's tool. " +
+				"To include a client's queue, add --engine client.")
+		}
 		for _, e := range result.Produce.Errors {
 			a.status.say("kperf: " + e.Kind + ": " + e.Message)
 		}

@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -57,6 +58,13 @@ func scenarioFile(name string) ([]byte, error) {
 // override lays the flags over every experiment.
 func (a *app) override(command *cobra.Command, scenario *sweep.Scenario, given settings.Given, problems *problem.List) {
 	axes := readAxes(command, problems)
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		if _, err := settings.Tidy(name, given[name].Text); err != nil && strings.Contains(given[name].Text, ",") &&
+			name != "bootstrap-server" {
+			problems.Add(given[name].Where, "takes one value; for several, write --vary %s=A,B", name)
+			delete(given, name)
+		}
+	}
 	for i := range scenario.Experiments {
 		e := &scenario.Experiments[i]
 		merged, err := settings.FromMap(e.Settings)

@@ -38,6 +38,7 @@ var (
 	statistics = []string{"mean", "p50", "p95", "p99", "p999", "max"}
 	counts     = []string{"failed", "unconfirmed", "unsent", "lost", "duplicated", "reordered", "lag"}
 	syntax     = regexp.MustCompile(`^\s*([\w.]+)\s*(<=|>=|==|!=|<|>|=)\s*(\S.*?)\s*$`)
+	percentile = regexp.MustCompile(`(^|\.)p[\d.]+$`)
 
 	metrics, names = listMetrics()
 )
@@ -69,7 +70,14 @@ func Parse(text string) (Expectation, error) {
 	name := strings.Replace(strings.ToLower(parts[1]), "p99.9", "p999", 1)
 	e, known := metrics[name]
 	if !known {
-		return e, fmt.Errorf("%q: unknown figure %q%s", text, parts[1], problem.Suggest(name, names))
+		hint := problem.Suggest(name, names)
+		if percentile.MatchString(name) { // p90 is no slip for p50
+			hint = "; a latency has " + strings.Join(statistics, ", ")
+		}
+		return e, fmt.Errorf("%q: unknown figure %q%s", text, parts[1], hint)
+	}
+	if e.Source != Count && !strings.ContainsAny(parts[2], "<>") {
+		return e, fmt.Errorf("%q: a measured figure never equals a bound exactly; use < or >", text)
 	}
 	e.Text, e.operator = strings.TrimSpace(text), parts[2]
 	var err error

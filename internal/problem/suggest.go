@@ -2,6 +2,7 @@ package problem
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -16,6 +17,9 @@ func Suggest(word string, known []string) string {
 		if d := distance(strings.ToLower(word), strings.ToLower(candidate)); d < nearest {
 			best, nearest = candidate, d
 		}
+	}
+	if i := slices.IndexFunc(known, func(candidate string) bool { return strings.HasPrefix(candidate, word+"-") }); best == "" && i >= 0 {
+		best = known[i] // only its first words were given
 	}
 	if best == "" {
 		return ""

@@ -112,6 +112,10 @@ func (c *Config) deriveProducer() {
 		c.note(warning.SettingAdjusted, "linger (%s) is 1m, the longest that kperf's client can do.", c.Where("linger"))
 		c.force("linger", "1m")
 	}
+	if p.BatchSize > p.MaxRequestSize {
+		c.note(warning.SettingAdjusted, "batch-size %d (%s) is above max.request.size, which holds batches to %d bytes. "+
+			"Raise that with --command-property.", p.BatchSize, c.Where("batch-size"), p.MaxRequestSize)
+	}
 	if p.TransactionalID != "" || p.TransactionDuration > 0 {
 		c.fallback("transaction-duration", "3s")
 		c.fallback(CommandProperty+".isolation.level", string(client.ReadCommitted))

@@ -155,7 +155,7 @@ var timeUnits = map[string]time.Duration{
 func Duration(text string, bare time.Duration) (time.Duration, error) {
 	number, unit, ok := split(text)
 	if ok && unit == "" && bare == 0 && number != 0 {
-		return 0, fmt.Errorf("%q needs a unit, such as %ss", text, Plain(number))
+		return 0, fmt.Errorf("%q needs a unit: ms, s, m, h or d", text)
 	}
 	scale, known := timeUnits[strings.ToLower(unit)]
 	if unit == "" {

@@ -47,11 +47,12 @@ const (
 
 // Codes about settings.
 const (
-	PropertyUnknown = "property-unknown"
-	PropertyIgnored = "property-ignored"
-	SettingIgnored  = "setting-ignored"
-	SettingAdjusted = "setting-adjusted"
-	LingerIgnored   = "linger-ignored"
+	PropertyUnknown  = "property-unknown"
+	PropertyIgnored  = "property-ignored"
+	SettingIgnored   = "setting-ignored"
+	SettingAdjusted  = "setting-adjusted"
+	ThroughputCapped = "throughput-capped"
+	LingerIgnored    = "linger-ignored"
 )
 
 // Codes about a search.
@@ -78,6 +79,7 @@ const (
 	BurstCredits     = "burst-credits"
 	BestCell         = "best-cell"
 	WeakAcks         = "weak-acks"
+	LessReplication  = "less-replication"
 	SmallerRecords   = "smaller-records"
 	MadeUpPayload    = "made-up-payload"
 	Snapshot         = "snapshot"
