@@ -43,6 +43,7 @@ func (m *member) poll() {
 				more = m.process(slot, p.Records, &free)
 			}
 		})
+		fetches.EachRecord((*kgo.Record).Recycle)
 		m.rewindAtEnd()
 	}
 }

@@ -66,7 +66,8 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 	)
 	open := m.openBatchEngine
 	if !spec.Batch {
-		open, options = m.openClientEngine, append(options, kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords())
+		open = m.openClientEngine
+		options = append(options, kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(), kgo.WithPools(new(recordPool)))
 	}
 	var err error
 	if m.cl, err = spec.Client.New(options...); err != nil {
