@@ -55,7 +55,8 @@ type Producer struct {
 	Acks                           Acks
 	Idempotent                     bool
 	BatchSize, MaxRequestSize      int
-	BufferMemory, BufferRecords    int
+	BufferMemory                   int
+	BufferMemoryGiven              bool // by the user, so that no limit of kperf's own applies
 	Linger                         time.Duration
 	Codec                          Codec
 	GzipLevel, LZ4Level, ZstdLevel int // on Java's scales

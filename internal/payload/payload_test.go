@@ -44,7 +44,7 @@ func TestZipfKeysHaveAHotKey(t *testing.T) {
 	source := pool(t, Spec{Kind: Zeros, MinSize: 1, MaxSize: 1, Keys: ZipfKeys, KeyRange: 1000}).Source(0)
 	hottest := 0
 	for i := range int64(10_000) {
-		if string(source.Key(i, new([]byte))) == "0" {
+		if string(source.Key(i, nil)) == "0" {
 			hottest++
 		}
 	}

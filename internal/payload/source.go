@@ -31,8 +31,9 @@ func (p *Pool) Source(sequence int64) *Source {
 	return s
 }
 
-// Value returns a record's value, which the caller must not change. It may be built in scratch.
-func (s *Source) Value(index int64, scratch *[]byte) []byte {
+// Value returns a record's value, which the caller must not change. It may be built in spent,
+// which is nil or an earlier value that is no longer needed.
+func (s *Source) Value(index int64, spent []byte) []byte {
 	p := s.pool
 	switch {
 	case p.stream != nil:
@@ -48,25 +49,21 @@ func (s *Source) Value(index int64, scratch *[]byte) []byte {
 		s.next = (s.next + 1) % len(p.entries)
 		return p.entries[s.next]
 	}
-	return appendDecimal(scratch, index)
+	return decimal(spent, index)
 }
 
-// Key returns a record's key, or nil. It may be built in scratch, after the value.
-func (s *Source) Key(index int64, scratch *[]byte) []byte {
+// Key returns a record's key, or nil. It may be built in spent, which is nil or an earlier key.
+func (s *Source) Key(index int64, spent []byte) []byte {
 	switch spec := &s.pool.Spec; spec.Keys {
 	case RangeKeys:
-		return appendDecimal(scratch, index%spec.KeyRange)
+		return decimal(spent, index%spec.KeyRange)
 	case RandomKeys:
-		return appendDecimal(scratch, s.random.Int64N(spec.KeyRange))
+		return decimal(spent, s.random.Int64N(spec.KeyRange))
 	case ZipfKeys:
-		return appendDecimal(scratch, int64(s.zipf.Uint64()))
+		return decimal(spent, int64(s.zipf.Uint64()))
 	default:
 		return s.fixedKey
 	}
 }
 
-func appendDecimal(scratch *[]byte, n int64) []byte {
-	start := len(*scratch)
-	*scratch = strconv.AppendInt(*scratch, n, 10)
-	return (*scratch)[start:]
-}
+func decimal(spent []byte, n int64) []byte { return strconv.AppendInt(spent[:0], n, 10) }

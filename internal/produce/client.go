@@ -17,7 +17,7 @@ import (
 )
 
 // yieldEvery is how many records a sender hands over before it lets franz-go's goroutines run. With few cores they
-// otherwise wait behind it, and a run can cost half as much CPU again.
+// otherwise wait behind it, and a run costs about a tenth more CPU.
 const yieldEvery = 512
 
 // clientEngine is a producer as an application would use one.
@@ -29,23 +29,11 @@ type clientEngine struct {
 	account *verify.Account    // nil unless records are stamped
 	headers []kgo.RecordHeader // the user's
 
-	// The sender and the promises each write their part for every record, from different cores.
-	_     cacheLine
-	spare []*envelope
-	_     cacheLine
+	mu   sync.Mutex
+	open transaction
 
-	mu       sync.Mutex
-	returned []*envelope // by promises; franz-go owns a record until its promise runs
-	open     transaction
-}
-
-// envelope is a record with its times. Envelopes are reused, so a record costs no allocation.
-type envelope struct {
-	kgo.Record
-	sending   *Sending
-	due, sent time.Duration
-	promise   func(*kgo.Record, error)
-	scratch   []byte
+	_         cacheLine // the sender writes the rest for every record, while promises read the above from another core
+	envelopes envelopes
 }
 
 func (e *clientEngine) send(s *Sending) {
@@ -55,6 +43,10 @@ func (e *clientEngine) send(s *Sending) {
 		sinceOrigin = s.Start.Sub(e.spec.Ledger.Origin)
 	}
 	commitAt, topic := e.nextCommit(0), 0
+	var timestamp time.Time // Kafka keeps milliseconds, so one serves many records
+	var nextMillisecond time.Duration
+	tally := s.tally(e.number)
+	promise := func(r *kgo.Record, err error) { e.answer(s, tally, envelopeOf(r), err) }
 	for i, count := int64(e.number), int64(0); i < s.limit; i, count = i+int64(e.spec.Producers), count+1 {
 		now := s.elapsed()
 		due := s.dueAt(i, now)
@@ -74,19 +66,22 @@ func (e *clientEngine) send(s *Sending) {
 		if !s.Load.timed() {
 			due = now
 		}
-		r, index := e.nextEnvelope(), schedule.Overall(s.first+i)
-		r.sending, r.due, r.sent, r.scratch = s, due, now, r.scratch[:0]
-		r.Topic, r.Partition, r.Timestamp = allTopics[topic].Name, 0, s.Start.Add(now)
+		if now >= nextMillisecond {
+			timestamp = s.Start.Add(now).Truncate(time.Millisecond)
+			nextMillisecond = timestamp.Sub(s.Start) + time.Millisecond
+		}
+		r, index := e.envelopes.take(), schedule.Overall(s.first+i)
+		r.due, r.sent = due, now
+		r.Topic, r.Partition, r.Timestamp = allTopics[topic].Name, 0, timestamp
 		if topic++; topic == len(allTopics) {
 			topic = 0
 		}
-		r.Value = e.source.Value(index, &r.scratch)
-		r.Key = e.source.Key(index, &r.scratch)
+		r.Value, r.Key = e.source.Value(index, r.Value), e.source.Key(index, r.Key)
 		if e.account != nil {
 			verify.StampOf(&r.Record).Set(e.spec.Ledger.Run, s.Load.Purpose, e.number, sinceOrigin+due)
 		}
 		s.sent[e.number].Add(1)
-		e.cl.Produce(context.Background(), &r.Record, r.promise)
+		e.cl.Produce(context.Background(), &r.Record, promise)
 		if count%yieldEvery == 0 {
 			runtime.Gosched()
 		}
@@ -98,26 +93,6 @@ func (e *clientEngine) send(s *Sending) {
 	e.commit(s)
 }
 
-func (e *clientEngine) nextEnvelope() *envelope {
-	if len(e.spare) == 0 {
-		e.mu.Lock()
-		e.spare, e.returned = e.returned, e.spare
-		e.mu.Unlock()
-		slices.Reverse(e.spare) // so that they are used in the order they were made, which the CPU prefetches
-	}
-	if len(e.spare) == 0 {
-		block := make([]envelope, 256)
-		for i := range slices.Backward(block) {
-			r := &block[i]
-			r.Headers, r.promise = e.newHeaders(), func(_ *kgo.Record, err error) { e.answer(r, err) }
-			e.spare = append(e.spare, r)
-		}
-	}
-	r := e.spare[len(e.spare)-1]
-	e.spare = e.spare[:len(e.spare)-1]
-	return r
-}
-
 func (e *clientEngine) newHeaders() []kgo.RecordHeader {
 	if e.account == nil {
 		return e.headers
@@ -125,12 +100,12 @@ func (e *clientEngine) newHeaders() []kgo.RecordHeader {
 	return slices.Concat([]kgo.RecordHeader{{Key: verify.HeaderKey, Value: new(verify.Stamp)[:]}}, e.headers)
 }
 
-func (e *clientEngine) answer(r *envelope, err error) {
-	s, size := r.sending, int64(len(r.Key)+len(r.Value))
+func (e *clientEngine) answer(s *Sending, tally *tally, r *envelope, err error) {
+	size := int64(len(r.Key) + len(r.Value))
 	if err != nil {
-		s.tally(e.number).fail(1, err, false, s.elapsed())
+		tally.fail(1, err, false, s.elapsed())
 	} else {
-		s.tally(e.number).acknowledge(1, size, int64(len(r.Key)), r.due, r.sent, s.elapsed())
+		tally.acknowledge(1, size, int64(len(r.Key)), r.due, r.sent, s.elapsed())
 		if e.account != nil {
 			if e.spec.Client.Producer.Acks == client.AcksNone {
 				r.Offset = -1 // franz-go makes one up
@@ -138,8 +113,10 @@ func (e *clientEngine) answer(r *envelope, err error) {
 			e.account.Acknowledge(e.spec.Layout.Slot(r.Topic, r.Partition), verify.StampOf(&r.Record), r.Offset)
 		}
 	}
-	e.mu.Lock()
-	e.open.add(size, int64(len(r.Key)), err)
-	e.returned = append(e.returned, r)
-	e.mu.Unlock()
+	if e.transactional() {
+		e.mu.Lock()
+		e.open.add(size, int64(len(r.Key)), err)
+		e.mu.Unlock()
+	}
+	r.giveBack()
 }

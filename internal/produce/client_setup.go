@@ -28,6 +28,7 @@ func (p *Producers) openClientEngine(ctx context.Context, number int, compressor
 	if e.cl, err = p.connect(ctx, number, e.options(overall, compressor, batchBytes)...); err != nil {
 		return nil, err
 	}
+	e.envelopes = envelopes{headers: e.newHeaders, out: e.cl.BufferedProduceRecords}
 	if spec.Client.Producer.Idempotent {
 		if err := retry(ctx, func() error { _, _, err := e.cl.ProducerID(ctx); return err }); err != nil {
 			return nil, fmt.Errorf("cannot get a producer id: %w", err)
@@ -56,7 +57,7 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 		}),
 		kgo.BrokerMaxWriteBytes(int32(settings.MaxRequestSize)),
 		kgo.MaxBufferedBytes(settings.BufferMemory),
-		kgo.MaxBufferedRecords(settings.BufferRecords),
+		kgo.MaxBufferedRecords(bufferRecords(e.spec, batchBytes)),
 		kgo.RecordDeliveryTimeout(max(settings.DeliveryTimeout, time.Second)),
 		kgo.UnknownTopicRetries(-1),
 		kgo.RecordPartitioner(&partitioner{engine: e, batchBytes: batchBytes}),
@@ -75,6 +76,18 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 		options = append(options, kgo.TransactionalID(id), kgo.TransactionTimeout(settings.TransactionTimeout))
 	}
 	return options
+}
+
+// bufferRecords bounds memory where records are so small that buffer.memory would not: each takes about 250 bytes to
+// keep track of. It leaves room for every partition's batches, so a longer queue would only add waiting.
+func bufferRecords(spec *Spec, batchBytes int) int {
+	const fewest, most, waitingBatches = 50_000, 500_000, 3
+	settings := &spec.Client.Producer
+	if settings.BufferMemoryGiven {
+		return settings.BufferMemory
+	}
+	batches := len(spec.Layout.Partitions) * (settings.MaxInFlight + waitingBatches)
+	return int(min(max(float64(batches)*float64(batchBytes)/spec.Pool.MeanSize, fewest), most))
 }
 
 // loadTopics makes franz-go load each topic's metadata, which it does only for a record.

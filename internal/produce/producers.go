@@ -136,7 +136,7 @@ func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
 	}
 	var values [][]byte
 	for source, total := spec.Pool.Source(0), 0; total <= size; total += recordbatch.RecordBytes(0, len(values[len(values)-1])) {
-		values = append(values, source.Value(int64(len(values)), new([]byte)))
+		values = append(values, source.Value(int64(len(values)), nil))
 	}
 	sample := recordbatch.Encode(values, compressor)
 	return int(float64(size) * max(1, float64(sample.PlainBytes)/float64(len(sample.Bytes))/javasMargin))

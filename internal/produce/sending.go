@@ -108,6 +108,9 @@ func (s *Sending) elapsed() time.Duration { return time.Since(s.Start) }
 // or all that a stall saved up would hit the cluster as it recovers.
 func (s *Sending) dueAt(index int64, now time.Duration) time.Duration {
 	const allowance = 100 * time.Millisecond
+	if !s.Load.Schedule.Paced() {
+		return 0
+	}
 	due := s.Load.Schedule.Due(index)
 	if !s.Load.Ceiling || due == 0 {
 		return due

@@ -21,10 +21,6 @@ const (
 	maxInFlight = CommandProperty + ".max.in.flight.requests.per.connection"
 )
 
-// defaultBufferRecords bounds memory where records are so small that buffer.memory would not:
-// franz-go needs about 300 bytes to keep track of each. Setting buffer.memory lifts it.
-const defaultBufferRecords = 100_000
-
 // derive fills in the defaults that depend on other settings, and leaves out of Effective what has no effect.
 func (c *Config) derive() {
 	c.deriveLoad()
@@ -128,9 +124,7 @@ func (c *Config) deriveProducer() {
 					"To use it as it is, give --transactional-id.", c.Where("transactional-id"))
 		}
 	}
-	if p.BufferRecords = defaultBufferRecords; c.Has(CommandProperty + ".buffer.memory") {
-		p.BufferRecords = p.BufferMemory
-	}
+	p.BufferMemoryGiven = c.Has(CommandProperty + ".buffer.memory")
 }
 
 // idempotenceConflict names the setting that rules idempotence out, or returns "".

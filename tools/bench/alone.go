@@ -37,7 +37,7 @@ func (b *bench) growth(ctx context.Context) error {
 			records int
 			flags   string
 		}{
-			{20e6, "--engine batch"}, {200e6, "--engine batch"}, {3e6, "--engine client"}, {30e6, "--engine client"},
+			{20e6, "--engine batch"}, {200e6, "--engine batch"}, {10e6, "--engine client"}, {100e6, "--engine client"},
 			{20e6, "--engine batch --partitions 10000"}, {20e6, "--engine batch --producers 200"},
 		} {
 			samples := make([]sample, min(b.runs, 3))
