@@ -62,8 +62,8 @@ func (l *FetchLink) Open(ctx context.Context, address string) error {
 	return nil
 }
 
-// Fetch sends a request, and opens the link first if need be. The response's batches lie in buffer, which it may grow.
-func (l *FetchLink) Fetch(address string, request *kmsg.FetchRequest, buffer *[]byte) (*kmsg.FetchResponse, error) {
+// Fetch sends a request, and opens the link first if need be. The response's batches lie in buffer.
+func (l *FetchLink) Fetch(address string, request *kmsg.FetchRequest, buffer *FetchBuffer) (*kmsg.FetchResponse, error) {
 	if l.conn != nil {
 		response, err := l.exchange(request, buffer)
 		// A healthy broker hangs up too, on an idle connection or an expired login, and that is no reason to back off.
@@ -78,7 +78,7 @@ func (l *FetchLink) Fetch(address string, request *kmsg.FetchRequest, buffer *[]
 }
 
 // exchange closes the link on any error, because the stream may then stand in the middle of a response.
-func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *[]byte) (response *kmsg.FetchResponse, err error) {
+func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *FetchBuffer) (response *kmsg.FetchResponse, err error) {
 	defer func() {
 		if err != nil {
 			l.unhook()
@@ -88,17 +88,32 @@ func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *[]byte) (respon
 	}()
 	request.Version, l.correlation = l.version, l.correlation+1
 	l.request = kmsg.NewRequestFormatter(kmsg.FormatterClientID(l.config.ID)).AppendRequest(l.request[:0], request, l.correlation)
-	wait := time.Duration(request.MaxWaitMillis) * time.Millisecond
-	if err := l.conn.SetDeadline(time.Now().Add(wait + l.config.answerTimeout())); err != nil {
-		return nil, err
+	// Each step gets the whole time, because the buffer may keep the next one waiting.
+	allowTime := func() {
+		wait := time.Duration(request.MaxWaitMillis) * time.Millisecond
+		_ = l.conn.SetDeadline(time.Now().Add(wait + l.config.answerTimeout())) // on a closed connection the step fails too
 	}
+	read := func(piece []byte) error {
+		allowTime()
+		_, err := io.ReadFull(l.conn, piece)
+		return err
+	}
+	allowTime()
 	if _, err := l.conn.Write(l.request); err != nil {
 		return nil, err
 	}
-	if err := readFrame(l.conn, buffer); err != nil {
+	var prefix [4]byte
+	if err := read(prefix[:]); err != nil {
 		return nil, err
 	}
-	frame := kbin.Reader{Src: *buffer}
+	size := binary.BigEndian.Uint32(prefix[:])
+	if size > maxResponseBytes {
+		return nil, errNotAResponse
+	}
+	if err := buffer.fill(int(size), read); err != nil {
+		return nil, err
+	}
+	frame := kbin.Reader{Src: buffer.bytes}
 	if frame.Int32() != l.correlation {
 		return nil, errNotAResponse
 	}
@@ -107,23 +122,6 @@ func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *[]byte) (respon
 	}
 	response = &kmsg.FetchResponse{Version: l.version}
 	return response, response.ReadFrom(frame.Src)
-}
-
-func readFrame(from io.Reader, buffer *[]byte) error {
-	var prefix [4]byte
-	if _, err := io.ReadFull(from, prefix[:]); err != nil {
-		return err
-	}
-	size := int64(binary.BigEndian.Uint32(prefix[:]))
-	if size > maxResponseBytes {
-		return errNotAResponse
-	}
-	if int64(cap(*buffer)) < size {
-		*buffer = make([]byte, size+size/4) // room for the next to be larger; untouched pages cost nothing
-	}
-	*buffer = (*buffer)[:size]
-	_, err := io.ReadFull(from, *buffer)
-	return err
 }
 
 // lentConn keeps franz-go from closing or interrupting a connection that was taken back from it.

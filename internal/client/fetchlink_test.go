@@ -25,7 +25,8 @@ type linked struct {
 	config *client.Config
 	link   *client.FetchLink
 	end    context.CancelFunc
-	buffer []byte
+	buffer client.FetchBuffer
+	served []byte // by the last fetch
 }
 
 func newLinked(t *testing.T, options ...kfake.Opt) *linked {
@@ -53,7 +54,8 @@ func (l *linked) fetch(from int64, wait time.Duration) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	_, next := recordbatch.Extent(response.Topics[0].Partitions[0].RecordBatches)
+	l.served = response.Topics[0].Partitions[0].RecordBatches
+	_, next := recordbatch.Extent(l.served)
 	return next, nil
 }
 
@@ -68,9 +70,9 @@ func TestAFetchLinkKeepsOneLoginAndOneBuffer(t *testing.T) {
 				t.Error("it logged in again")
 				return nil, nil, false
 			})
-			for first, i := &l.buffer[0], 0; i < 20; i++ {
-				if next, err := l.fetch(0, 0); err != nil || next != 1 || first != &l.buffer[0] {
-					t.Fatalf("read to %d, with %v; same buffer: %t", next, err, first == &l.buffer[0])
+			for first, i := &l.served[0], 0; i < 20; i++ {
+				if next, err := l.fetch(0, 0); err != nil || next != 1 || first != &l.served[0] {
+					t.Fatalf("read to %d, with %v; same buffer: %t", next, err, first == &l.served[0])
 				}
 			}
 		})

@@ -6,22 +6,43 @@ import (
 	"github.com/kperf/kperf/internal/recordbatch"
 )
 
+// loan is a response whose memory goes back to the fetcher part by part.
+type loan struct {
+	parts   []fetched
+	release chan<- int
+}
+
+func (f fetcher) countAll(loans <-chan loan) {
+	decompressor := kgo.DefaultDecompressor(new(reusedBuffer))
+	for l := range loans {
+		counted := 0
+		for _, part := range l.parts {
+			if err := f.count(part, decompressor); err != nil {
+				f.group.consumers.failFetch(f.spec.Layout.Partitions[part.slot].Topic, err)
+			}
+			counted += len(part.batches)
+			l.release <- counted
+		}
+		close(l.release)
+	}
+}
+
 // count walks a partition's batches in place, for the exact size of their keys and values.
-func (m *member) count(broker int32, part fetched, decompressor kgo.Decompressor) error {
-	m.counting.RLock()
-	defer m.counting.RUnlock()
-	m.mu.Lock()
-	owned := m.cursors[part.slot] == part.cursor
-	m.mu.Unlock()
+func (f fetcher) count(part fetched, decompressor kgo.Decompressor) error {
+	f.counting.RLock()
+	defer f.counting.RUnlock()
+	f.mu.Lock()
+	owned := f.cursors[part.slot] == part.cursor
+	f.mu.Unlock()
 	for batch := range recordbatch.All(part.batches) {
-		if !owned || m.reading.Err() != nil {
+		if !owned || f.reading.Err() != nil {
 			return nil
 		}
-		if m.spec.Client.Consumer.CheckCRCs && !batch.Intact() {
+		if f.spec.Client.Consumer.CheckCRCs && !batch.Intact() {
 			return recordbatch.ErrCorrupt
 		}
 		if batch.Control() || batch.Count() == 0 {
-			m.advance(part.slot, batch.NextOffset())
+			f.advance(part.slot, batch.NextOffset())
 			continue
 		}
 		records, err := batch.Records(part.from, decompressor)
@@ -29,21 +50,21 @@ func (m *member) count(broker int32, part fetched, decompressor kgo.Decompressor
 			return err
 		}
 		for first := true; records.Left > 0; first = false {
-			c := m.group.claim(records.Left)
+			c := f.group.claim(records.Left)
 			if c.records == 0 {
-				m.stop()
+				f.stop()
 				return nil
 			}
 			if first {
-				m.group.consumers.traffic.Batch(broker, part.slot, batch.Count(), records.PlainBytes, int64(len(batch)))
+				f.group.consumers.traffic.Batch(f.broker, part.slot, batch.Count(), records.PlainBytes, int64(len(batch)))
 			}
 			bytes, next, err := records.Read(c.records)
 			if err != nil {
-				m.group.credit(m, c, 0, 0)
+				f.group.credit(f.member, c, 0, 0)
 				return err
 			}
-			m.advance(part.slot, next)
-			m.group.credit(m, c, c.records, bytes)
+			f.advance(part.slot, next)
+			f.group.credit(f.member, c, c.records, bytes)
 		}
 	}
 	return nil

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/client"
@@ -60,37 +59,27 @@ func (m *member) openBatchEngine(ctx context.Context) (read func()) {
 
 // run has the next fetch under way while the last one is counted.
 func (f fetcher) run() {
-	responses := make(chan []fetched) // unbuffered, so a send proves that the one before it is counted
-	defer close(responses)
-	f.readers.Go(func() {
-		decompressor := kgo.DefaultDecompressor(new(reusedBuffer))
-		for response := range responses {
-			for _, part := range response {
-				if err := f.count(f.broker, part, decompressor); err != nil {
-					f.group.consumers.failFetch(f.spec.Layout.Partitions[part.slot].Topic, err)
-				}
-			}
-		}
-	})
+	loans := make(chan loan) // unbuffered, so a send proves that the one before it is counted
+	defer close(loans)
+	f.readers.Go(func() { f.countAll(loans) })
 	meter := f.group.consumers.traffic
-	var filling, counting []byte
+	var buffer client.FetchBuffer
 	for turn := 0; f.reading.Err() == nil; turn++ {
 		request, asked := f.nextFetch(turn)
 		if len(asked) == 0 {
 			pace.Sleep(f.reading, recheck)
 			continue
 		}
-		began := time.Now()
-		response, err := f.link.Fetch(f.spec.Leaders.Current().Addresses[f.broker], request, &filling)
-		meter.Request(f.broker, time.Since(began))
+		began, waited := time.Now(), buffer.Waited
+		response, err := f.link.Fetch(f.spec.Leaders.Current().Addresses[f.broker], request, &buffer)
+		meter.Request(f.broker, time.Since(began)-(buffer.Waited-waited))
 		if err == nil {
 			millis, clientWaits := response.Throttle()
 			pause, answered := time.Duration(millis)*time.Millisecond, time.Now()
 			meter.Throttle(f.broker, pause)
 			var parts []fetched
 			parts, err = f.accept(response, asked)
-			responses <- parts
-			filling, counting = counting, filling
+			loans <- loan{parts, buffer.Lend(len(parts))}
 			if clientWaits {
 				pace.Sleep(f.reading, pause-time.Since(answered))
 			}
@@ -120,31 +109,31 @@ func (f fetcher) nextFetch(turn int) (*kmsg.FetchRequest, map[int]fetched) {
 }
 
 // accept moves the cursors past a response's batches. Its error is one that fresh leaders may cure.
-func (m *member) accept(response *kmsg.FetchResponse, asked map[int]fetched) (parts []fetched, retry error) {
+func (f fetcher) accept(response *kmsg.FetchResponse, asked map[int]fetched) (parts []fetched, retry error) {
 	retry = kerr.ErrorForCode(response.ErrorCode)
 	for _, topic := range response.Topics {
-		name := m.spec.Layout.Name(topic.Topic, topic.TopicID)
+		name := f.spec.Layout.Name(topic.Topic, topic.TopicID)
 		for _, answer := range topic.Partitions {
-			part, wanted := asked[m.spec.Layout.Slot(name, answer.Partition)]
+			part, wanted := asked[f.spec.Layout.Slot(name, answer.Partition)]
 			size, next := recordbatch.Extent(answer.RecordBatches)
 			switch err := kerr.ErrorForCode(answer.ErrorCode); {
 			case !wanted:
 			case errors.Is(err, kerr.OffsetOutOfRange): // retention overtook the reader
-				earliest, err := topics.Offsets(m.reading, m.cl, m.spec.Layout, topics.Earliest)
+				earliest, err := topics.Offsets(f.reading, f.cl, f.spec.Layout, topics.Earliest)
 				if retry = cmp.Or(retry, err); err == nil {
-					m.moveCursor(part, earliest[part.slot])
+					f.moveCursor(part, earliest[part.slot])
 				}
 			case kerr.IsRetriable(err):
 				retry = err
 			case err != nil:
-				m.group.consumers.failFetch(name, err)
+				f.group.consumers.failFetch(name, err)
 			case size > 0:
-				wrap := m.spec.RereadFrom != nil && next >= m.spec.RereadFrom[part.slot]
-				m.group.note(answer.HighWatermark-next, wrap)
+				wrap := f.spec.RereadFrom != nil && next >= f.spec.RereadFrom[part.slot]
+				f.group.note(answer.HighWatermark-next, wrap)
 				if wrap {
-					next = m.spec.Start[part.slot]
+					next = f.spec.Start[part.slot]
 				}
-				if m.moveCursor(part, next) {
+				if f.moveCursor(part, next) {
 					part.batches = answer.RecordBatches
 					parts = append(parts, part)
 				}
@@ -155,9 +144,9 @@ func (m *member) accept(response *kmsg.FetchResponse, asked map[int]fetched) (pa
 }
 
 // moveCursor reports false if another fetcher got there first, as one can while a leader changes.
-func (m *member) moveCursor(part fetched, to int64) bool {
-	m.mu.Lock()
-	defer m.mu.Unlock()
+func (f fetcher) moveCursor(part fetched, to int64) bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
 	if part.cursor.fetchAt != part.from {
 		return false
 	}
