@@ -2,6 +2,7 @@ package client
 
 import (
 	"bytes"
+	"sync"
 
 	"github.com/klauspost/compress/zstd"
 	"github.com/pierrec/lz4/v4"
@@ -17,25 +18,66 @@ func (p *Producer) Compressor() kgo.Compressor {
 	case Snappy:
 		codec = kgo.SnappyCompression()
 	case LZ4:
-		// Java's default, 9, is its fast compressor; any other number picks the high-compression one.
-		if codec = kgo.Lz4Compression(); p.LZ4Level != 9 {
-			codec = codec.WithLevel(int(lz4.Level1) << (min(p.LZ4Level, 9) - 1))
-		}
+		return &compressor{codec: kgo.CodecLz4, newEncoder: p.newLZ4}
 	case Zstd:
-		// franz-go's zstd leaves a batch with no repeats, such as random letters, as it is. Java's shrinks that to 0.6.
-		encoder, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(p.ZstdLevel)),
-			zstd.WithAllLitEntropyCompression(true), zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false)) // the options are valid
-		return zstdCompressor{encoder}
+		return &compressor{codec: kgo.CodecZstd, newEncoder: p.newZstd}
 	default:
 		return nil
 	}
-	compressor, _ := kgo.DefaultCompressor(codec) // fails only for an unknown codec
-	return compressor
+	standard, _ := kgo.DefaultCompressor(codec) // fails only for an unknown codec
+	return standard
 }
 
-type zstdCompressor struct{ *zstd.Encoder }
+// encoder compresses one batch at a time. Its result may lie in dst.
+type encoder func(dst *bytes.Buffer, src []byte) []byte
 
-func (z zstdCompressor) Compress(dst *bytes.Buffer, src []byte, _ ...kgo.CompressFlag) ([]byte, kgo.CompressionCodecType) {
-	dst.Grow(z.MaxEncodedSize(len(src)))
-	return z.EncodeAll(src, dst.AvailableBuffer()), kgo.CodecZstd
+// newLZ4 writes Java's frames: blocks of 64 KiB and no checksum. franz-go's blocks of 4 MiB cost that much memory on both sides.
+func (p *Producer) newLZ4() encoder {
+	level := lz4.Fast
+	if p.LZ4Level != 9 { // Java's default is its fast compressor; any other number picks the high-compression one
+		level = lz4.Level1 << (min(p.LZ4Level, 9) - 1)
+	}
+	writer := lz4.NewWriter(nil)
+	_ = writer.Apply(lz4.BlockSizeOption(lz4.Block64Kb), lz4.ChecksumOption(false), lz4.CompressionLevelOption(level)) // they are valid
+	return func(dst *bytes.Buffer, src []byte) []byte {
+		writer.Reset(dst)
+		_, _ = writer.Write(src) // a bytes.Buffer takes everything
+		writer.Close()
+		return dst.Bytes()
+	}
+}
+
+// newZstd shrinks a batch with no repeats, such as random letters, to 0.6, as Java does. franz-go would leave it as it is.
+func (p *Producer) newZstd() encoder {
+	writer, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(p.ZstdLevel)), zstd.WithAllLitEntropyCompression(true),
+		// they are valid
+		zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
+	return func(dst *bytes.Buffer, src []byte) []byte {
+		dst.Grow(writer.MaxEncodedSize(len(src)))
+		return writer.EncodeAll(src, dst.AvailableBuffer())
+	}
+}
+
+// compressor keeps as many encoders as were ever busy at once. A sync.Pool would make their megabytes anew after collections.
+type compressor struct {
+	codec      kgo.CompressionCodecType
+	newEncoder func() encoder
+
+	mu   sync.Mutex
+	idle []encoder
+}
+
+func (c *compressor) Compress(dst *bytes.Buffer, src []byte, _ ...kgo.CompressFlag) ([]byte, kgo.CompressionCodecType) {
+	c.mu.Lock()
+	if len(c.idle) == 0 {
+		c.idle = append(c.idle, c.newEncoder())
+	}
+	encode := c.idle[len(c.idle)-1]
+	c.idle = c.idle[:len(c.idle)-1]
+	c.mu.Unlock()
+	compressed := encode(dst, src)
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.idle = append(c.idle, encode)
+	return compressed, c.codec
 }
