@@ -3,6 +3,8 @@ package sweep
 import (
 	"encoding/json"
 	"fmt"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,6 +26,29 @@ func mustPrepare(t *testing.T, text string) *ExperimentResult {
 	result, err := prepare(text)
 	kafkatest.Must(t, err)
 	return &result.Experiments[0]
+}
+
+// The file is never changed: every later release must read it the same way.
+func TestAScenarioOfTheFirstReleaseKeepsItsMeaning(t *testing.T) {
+	data, err := os.ReadFile("testdata/v1/every-key.yaml")
+	kafkatest.Must(t, err)
+	result, err := prepare(string(data))
+	kafkatest.Must(t, err)
+	var got []string
+	for _, e := range result.Experiments {
+		got = append(got, fmt.Sprintln(e.Name, e.Mode, e.Runs, len(e.Cells), e.Settings, e.Vary, e.Expect))
+	}
+	const shared = "command-property.max.request.size:2MB duration:2s record-size:200 topic-config.retention.ms:60000"
+	want := []string{
+		"writes produce 4 6 map[" + shared + "] [{acks [0 1 all]} {batch-size [16384 65536]}] [failed==0]\n",
+		"loop e2e 1 1 map[" + shared + "] [] [e2e.p99<1s lost==0]\n",
+		"reads consume 4 1 map[" + shared + "] [] [failed==0]\n",
+		"search limit 4 1 map[" + shared + "] [] [failed==0]\n",
+		"members rebalance 4 1 map[broker-config.message.max.bytes:2000000 " + shared + "] [] [failed==0]\n",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("it now means:\n%s", strings.Join(got, ""))
+	}
 }
 
 func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
