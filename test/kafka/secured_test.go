@@ -85,7 +85,8 @@ func TestSecuredListeners(t *testing.T) {
 				kerberos + `useTicketCache=true ticketCache="alice.cache";`},
 		} {
 			for _, file := range files {
-				if out := s.try(t, 0, listener, file, tenSent); strings.Contains(out, "[property-") {
+				// It writes its records first, and reads them over a connection that it took over from franz-go.
+				if out := s.try(t, 0, listener, file, "consume --num-records 10 --timeout 60s"); strings.Contains(out, "[property-") {
 					t.Errorf("%s: %s", file, out)
 				}
 			}
@@ -102,6 +103,9 @@ func TestSecuredListeners(t *testing.T) {
 		if issued := s.tokens.Load() - before; issued < 3 {
 			t.Errorf("%d tokens were issued", issued)
 		}
+		// The broker ends a login after three seconds, and this takes eight.
+		s.try(t, 0, "LOGIN", oauth+"sasl.oauthbearer.client.id=app\nsasl.oauthbearer.client.secret=SECRET\nsasl.oauthbearer.scope=kafka",
+			"consume --num-records 800 --throughput 100 --fetch-size 1000 --timeout 60s")
 	})
 
 	t.Run("failures name their step", func(t *testing.T) {
