@@ -46,10 +46,10 @@ func newLinked(t *testing.T, options ...kfake.Opt) *linked {
 }
 
 // fetch returns the offset after what the broker served.
-func (l *linked) fetch(from int64, wait time.Duration) (int64, error) {
+func (l *linked) fetch(wait time.Duration) (int64, error) {
 	address, _, _ := strings.Cut(l.Address, ",")
 	request := l.config.FetchRequest(wait)
-	topics.Partition{Topic: kafkatest.Topic, TopicID: l.TopicInfo(kafkatest.Topic).TopicID}.AddTo(request, from, 1<<20)
+	topics.Partition{Topic: kafkatest.Topic, TopicID: l.TopicInfo(kafkatest.Topic).TopicID}.AddTo(request, 0, 1<<20)
 	response, err := l.link.Fetch(address, request, &l.buffer)
 	if err != nil {
 		return 0, err
@@ -64,14 +64,14 @@ func TestAFetchLinkKeepsOneLoginAndOneBuffer(t *testing.T) {
 	for name, versions := range map[string]*kversion.Versions{"newest": kversion.Stable(), "before flexible headers": kversion.V2_4_0()} {
 		t.Run(name, func(t *testing.T) {
 			l := newLinked(t, kfake.MaxVersions(versions))
-			_, err := l.fetch(0, 0)
+			_, err := l.fetch(0)
 			kafkatest.Must(t, err)
 			l.ControlKey(kmsg.SASLHandshake.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 				t.Error("it logged in again")
 				return nil, nil, false
 			})
 			for first, i := &l.served[0], 0; i < 20; i++ {
-				if next, err := l.fetch(0, 0); err != nil || next != 1 || first != &l.served[0] {
+				if next, err := l.fetch(0); err != nil || next != 1 || first != &l.served[0] {
 					t.Fatalf("read to %d, with %v; same buffer: %t", next, err, first == &l.served[0])
 				}
 			}
@@ -81,10 +81,10 @@ func TestAFetchLinkKeepsOneLoginAndOneBuffer(t *testing.T) {
 
 func TestAFetchLinkOutlivesAHangUp(t *testing.T) {
 	l := newLinked(t)
-	_, err := l.fetch(0, 0)
+	_, err := l.fetch(0)
 	kafkatest.Must(t, err)
 	l.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, errors.New("hang up"), true })
-	if next, err := l.fetch(0, 0); err != nil || next != 1 {
+	if next, err := l.fetch(0); err != nil || next != 1 {
 		t.Errorf("read to %d, with %v", next, err)
 	}
 }
@@ -97,10 +97,10 @@ func TestAFetchLinkStopsWaiting(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			l := newLinked(t)
-			_, err := l.fetch(0, 0)
+			_, err := l.fetch(0)
 			kafkatest.Must(t, err)
 			l.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) { return nil, nil, true })
-			if _, err := l.fetch(0, reason(l)); err == nil {
+			if _, err := l.fetch(reason(l)); err == nil {
 				t.Error("a fetch that was never answered succeeded")
 			}
 		})

@@ -44,7 +44,7 @@ func (e *clientEngine) send(s *Sending) {
 	}
 	commitAt, topic := e.nextCommit(0), 0
 	var timestamp time.Time // Kafka keeps milliseconds, so one serves many records
-	var nextMillisecond time.Duration
+	var timestampEnds time.Duration
 	tally := s.tally(e.number)
 	promise := func(r *kgo.Record, err error) { e.answer(s, tally, envelopeOf(r), err) }
 	for i, count := int64(e.number), int64(0); i < s.limit; i, count = i+int64(e.spec.Producers), count+1 {
@@ -66,9 +66,9 @@ func (e *clientEngine) send(s *Sending) {
 		if !s.Load.timed() {
 			due = now
 		}
-		if now >= nextMillisecond {
+		if now >= timestampEnds {
 			timestamp = s.Start.Add(now).Truncate(time.Millisecond)
-			nextMillisecond = timestamp.Sub(s.Start) + time.Millisecond
+			timestampEnds = timestamp.Sub(s.Start) + time.Millisecond
 		}
 		r, index := e.envelopes.take(), schedule.Overall(s.first+i)
 		r.due, r.sent = due, now
