@@ -1,11 +1,6 @@
 package sweep
 
-import (
-	"fmt"
-
-	"github.com/kperf/kperf/internal/warning"
-	"github.com/kperf/kperf/perf"
-)
+import "github.com/kperf/kperf/perf"
 
 // analyze summarises the cells that lack a summary, and works out the standings and effects anew.
 func (e *ExperimentResult) analyze(goal Goal) {
@@ -75,34 +70,5 @@ func rank(cells []*Cell, goal Goal) {
 		default:
 			cell.Summary.Standing = Tied
 		}
-	}
-}
-
-// gatherWarnings keeps the first warning on each subject, and says how many runs had one if not all did.
-func (e *ExperimentResult) gatherWarnings() {
-	var first []perf.Warning
-	counts, runs, embedded := map[string]int{}, 0, false
-	for i := range e.Cells {
-		for _, run := range e.Cells[i].Runs {
-			runs, embedded = runs+1, embedded || run.Cluster.Kind == perf.Embedded
-			for _, w := range run.Warnings {
-				subject := warning.Subject(w.Code, w.Message)
-				if counts[subject]++; counts[subject] == 1 {
-					first = append(first, w)
-				}
-			}
-		}
-	}
-	e.Warnings = nil
-	if embedded && e.varies("brokers") {
-		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.EmbeddedBrokers,
-			Message: "The embedded cluster's brokers share one process, so more of them add no capacity. Vary brokers with " +
-				"--cluster kafka, or on real machines."})
-	}
-	for _, w := range first {
-		if count := counts[warning.Subject(w.Code, w.Message)]; count < runs {
-			w.Message = fmt.Sprintf("In %d of %d runs, for example: %s", count, runs, w.Message)
-		}
-		e.Warnings = append(e.Warnings, w)
 	}
 }

@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -116,6 +118,60 @@ func TestCompare(t *testing.T) {
 		if c := Compare(side(6, 200), after, 0.05); len(c.Obstacles) != 1 || !strings.Contains(c.Obstacles[0], want) ||
 			(len(c.Differences) > 0) != (after == other) {
 			t.Errorf("want %q, got %+v", want, c)
+		}
+	}
+}
+
+// The best and the worst of many values differ by chance far more often than two values do.
+func TestAnAxisOfPureNoiseRarelyMatters(t *testing.T) {
+	const trials = 300
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, values := range []int{2, 3, 8} {
+		e, mattered := filled(t, "producers: ["+"1,2,3,4,5,6,7,8"[:2*values-1]+"]", 6, perf.ByCluster, make([]float64, values)...), 0
+		for range trials {
+			for i := range e.Cells {
+				for _, run := range e.Cells[i].Runs {
+					run.Produce.BytesPerSec = 100 + 10*random.NormFloat64()
+				}
+				e.Cells[i].Summary = &Summary{BytesPerSec: spreadOf(figure(bytesPerSec).of(e.Cells[i].Runs))}
+			}
+			if e.analyze(BestThroughput); e.Effects[0].Finding == Mattered {
+				mattered++
+			}
+		}
+		if mattered > trials*8/100 {
+			t.Errorf("an axis of %d values mattered in %d of %d sweeps", values, mattered, trials)
+		}
+	}
+}
+
+func TestOneValueAmongManyCanMatter(t *testing.T) {
+	e := filled(t, "producers: [1, 2, 3, 4, 5, 6, 7, 8]", 4, perf.ByCluster, 100, 100, 100, 50, 100, 100, 100, 100)
+	if e.analyze(BestThroughput); e.Effects[0].Finding != Mattered {
+		t.Errorf("%+v", e.Effects)
+	}
+}
+
+func TestASmallDifferenceBetweenTwoStartsOfAClusterIsNoFinding(t *testing.T) {
+	for rate, want := range map[float64]Finding{115: TooFewRuns, 200: Mattered} {
+		e := filled(t, "broker-config.log.retention.ms: [60000, 120000]", 6, perf.ByCluster, 100, rate)
+		if e.analyze(BestThroughput); e.Effects[0].Finding != want {
+			t.Errorf("want %s, got %+v", want, e.Effects)
+		}
+	}
+}
+
+func TestAClusterThatChangesBetweenRoundsIsNoticed(t *testing.T) {
+	for last, want := range map[float64]string{1: "", 0.9: "", 0.5: "ran 0.5", 2: "ran 2.0"} {
+		e := filled(t, "producers: [1, 2]", 6, perf.ByCluster, 1000, 5000)
+		for _, cell := range e.Cells {
+			for _, run := range cell.Runs[4:] {
+				run.Produce.BytesPerSec *= last
+			}
+		}
+		e.analyze(BestThroughput)
+		if got := fmt.Sprint(e.Warnings); !strings.Contains(got, want) || (want == "") != (len(e.Warnings) == 0) {
+			t.Errorf("last rounds at %v: %s", last, got)
 		}
 	}
 }

@@ -17,6 +17,7 @@ type contrast struct {
 	significant, tested int
 	batchRatio          float64 // the largest, of achieved batch sizes
 	winners             map[string]int
+	restarts            bool // the cells compared ran on different clusters
 }
 
 func (e *ExperimentResult) contrast(axis string, cells []*Cell, goal Goal) contrast {
@@ -47,13 +48,32 @@ func (e *ExperimentResult) contrast(axis string, cells []*Cell, goal Goal) contr
 		} else {
 			c.winners[low.Settings[axis]]++
 		}
-		if _, significant, enough := differ(goal.figure().of(low.sound()), goal.figure().of(high.sound())); enough {
+		c.restarts = c.restarts || low.cluster != high.cluster
+		if significant, enough := extremeStandsOut(group, goal.figure()); enough {
 			if c.tested++; significant && ratio >= leastRatio {
 				c.significant++
 			}
 		}
 	}
 	return c
+}
+
+// extremeStandsOut tests the first and the last cell, each against the runs of all the others. Any cell could have come
+// out there by chance, so the p-value is multiplied by their number. Two cells make only one test.
+func extremeStandsOut(sorted []*Cell, f figure) (significant, enough bool) {
+	tests, last := len(sorted), len(sorted)-1
+	if tests == 2 {
+		tests = 1
+	}
+	runs := func(cells []*Cell) (values []float64) {
+		for _, cell := range cells {
+			values = append(values, f.of(cell.sound())...)
+		}
+		return values
+	}
+	pLow, _, enoughLow := differ(runs(sorted[:1]), runs(sorted[1:]))
+	pHigh, _, enoughHigh := differ(runs(sorted[last:]), runs(sorted[:last]))
+	return min(pLow, pHigh)*float64(tests) < 1-confidence, enoughLow && enoughHigh
 }
 
 func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect, bool) {
@@ -94,6 +114,9 @@ func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect
 	case !mattered && ratios.Median >= largeRatio:
 		return effect(TooFewRuns, "showed %s, but the runs vary too much to tell that from chance. Add runs: --resume takes a "+
 			"higher --runs.", size)
+	case mattered && c.restarts && slices.Max(c.ratios) < largeRatio: // all runs on a cluster share its luck, so the test is blind to it
+		return effect(TooFewRuns, "showed %s, but each value ran on a cluster of its own, and two starts of one cluster can differ "+
+			"by that much. Repeat the sweep.", size)
 	case !mattered:
 		return effect(NoDifference, "made no difference that these runs can tell from chance.")
 	}

@@ -1,0 +1,67 @@
+package sweep
+
+import (
+	"fmt"
+	"math"
+
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
+	"github.com/kperf/kperf/perf"
+)
+
+// gatherWarnings keeps the first warning on each subject, and says how many runs had one if not all did.
+func (e *ExperimentResult) gatherWarnings() {
+	var first []perf.Warning
+	counts, runs, embedded := map[string]int{}, 0, false
+	for i := range e.Cells {
+		for _, run := range e.Cells[i].Runs {
+			runs, embedded = runs+1, embedded || run.Cluster.Kind == perf.Embedded
+			for _, w := range run.Warnings {
+				subject := warning.Subject(w.Code, w.Message)
+				if counts[subject]++; counts[subject] == 1 {
+					first = append(first, w)
+				}
+			}
+		}
+	}
+	e.Warnings = nil
+	if embedded && e.varies("brokers") {
+		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.EmbeddedBrokers,
+			Message: "The embedded cluster's brokers share one process, so more of them add no capacity. Vary brokers with " +
+				"--cluster kafka, or on real machines."})
+	}
+	if change := e.drift(); change != 0 {
+		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.Drifting, Message: fmt.Sprintf(
+			"In the last rounds the same cells ran %s× as fast as in the first. A cache, a JVM, a burst credit or other work had not "+
+				"settled. The cells still compare fairly, but do not plan on their rates: run the sweep again.", units.Grouped(1+change, 2))})
+	}
+	for _, w := range first {
+		if count := counts[warning.Subject(w.Code, w.Message)]; count < runs {
+			w.Message = fmt.Sprintf("In %d of %d runs, for example: %s", count, runs, w.Message)
+		}
+		e.Warnings = append(e.Warnings, w)
+	}
+}
+
+// drift returns by what share the rate changed from the first third of the rounds to the last, or 0 if that may be chance.
+// Short runs can each look steady while the cluster changes under them.
+func (e *ExperimentResult) drift() float64 {
+	const leastShare = 0.2
+	var early, late []float64
+	for i := range e.Cells {
+		cell := &e.Cells[i]
+		rates := figure(bytesPerSec).of(cell.sound())
+		for j := range len(rates) / 3 {
+			median := cell.Summary.BytesPerSec.Median
+			early, late = append(early, units.Ratio(rates[j], median)), append(late, units.Ratio(rates[len(rates)-1-j], median))
+		}
+	}
+	if _, significant, _ := differ(early, late); !significant {
+		return 0
+	}
+	from, to := spreadOf(early).Median, spreadOf(late).Median
+	if math.Abs(to-from) < leastShare*max(from, to) {
+		return 0
+	}
+	return to/from - 1
+}
