@@ -1,16 +1,15 @@
 package perf
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"reflect"
-	"strings"
 	"time"
 
 	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/cluster/kafka"
 	"github.com/kperf/kperf/internal/host"
 	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/settings"
@@ -22,7 +21,8 @@ type ownCluster struct {
 	*cluster.Running
 	spec      cluster.Spec
 	inProcess bool
-	cold      bool // its rate was still rising when the warm-up ended, or there was none
+	compilers kafka.Compilers
+	cold      bool // it was still getting faster when the warm-up ended, or there was none
 }
 
 func (r *Runner) ensureCluster(ctx context.Context, config *settings.Config) (*ownCluster, error) {
@@ -51,36 +51,13 @@ func (r *Runner) ensureCluster(ctx context.Context, config *settings.Config) (*o
 	}
 	r.cluster = own
 	if config.Cluster.Kind == cluster.Kafka {
-		if own.cold, err = r.warm(ctx, config); err != nil {
+		own.compilers = kafka.FindCompilers(own.Dir)
+		if own.cold, err = r.warm(ctx, config.ClusterWarmup); err != nil {
 			r.Close()
 			return nil, fmt.Errorf("warming the new brokers: %w", err)
 		}
 	}
 	return own, nil
-}
-
-// warm loads new JVMs until their rate stops rising: a cold broker can be twenty times slower than a warm one.
-func (r *Runner) warm(ctx context.Context, config *settings.Config) (stillRising bool, err error) {
-	// The JIT compiler improves the rate in steps, with pauses of ten seconds and more between them.
-	const window, rise, flatWindows = 4 * time.Second, 1.05, 7
-	if config.ClusterWarmup == 0 {
-		return true, nil
-	}
-	r.notify("Warming the new JVMs until their rate stops rising, for at most %v (--cluster-warmup).", config.ClusterWarmup)
-	// The default load is replicated, so it runs the brokers' code for fetching too.
-	load := Settings{"bootstrap-server": strings.Join(r.cluster.Addresses, ","), "duration": min(window, config.ClusterWarmup).String()}
-	best, flat := 0.0, 0
-	for began := time.Now(); flat < flatWindows && time.Since(began) < config.ClusterWarmup; {
-		result, err := new(Runner).Run(ctx, Workload{Mode: ModeProduce, Settings: load})
-		if err = cmp.Or(ctx.Err(), err); err != nil {
-			return true, err
-		}
-		if flat++; result.Produce.BytesPerSec > rise*best {
-			flat = 0
-		}
-		best = max(best, result.Produce.BytesPerSec)
-	}
-	return flat < flatWindows, nil
 }
 
 // guardCluster ends the run if the cluster that kperf started dies, or is about to fill the disk.

@@ -1,11 +1,13 @@
 package perf
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/kperf/kperf/internal/cluster/kafka"
 	"github.com/kperf/kperf/internal/consume"
 	"github.com/kperf/kperf/internal/host"
 	"github.com/kperf/kperf/internal/latency"
@@ -21,9 +23,10 @@ const (
 
 // monitor watches a run from the side. It reports progress, cuts the series, and gathers the histograms.
 type monitor struct {
-	report func(Progress)
-	ticker *time.Ticker
-	stop   func() // ends the measurement; it may be called again
+	report    func(Progress)
+	compilers kafka.Compilers
+	ticker    *time.Ticker
+	stop      func() // ends the measurement; it may be called again
 
 	measuring atomic.Pointer[moment]
 
@@ -48,16 +51,17 @@ type monitor struct {
 	pointLag, maxLag              int64
 }
 
-// moment is a time, and what the process had used by then.
+// moment is a time, and what the process and the brokers' compilers had used by then.
 type moment struct {
-	at time.Time
+	compiling time.Duration
+	at        time.Time
 	host.Usage
 }
 
-func now() moment { return moment{time.Now(), host.Used()} }
+func (m *monitor) now() moment { return moment{m.compilers.CPU(), time.Now(), host.Used()} }
 
-func newMonitor(report func(Progress)) *monitor {
-	m := &monitor{report: report, ticker: time.NewTicker(tick)}
+func newMonitor(report func(Progress), compilers kafka.Compilers) *monitor {
+	m := &monitor{report: report, compilers: compilers, ticker: time.NewTicker(tick)}
 	quit, done := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(done)
@@ -76,14 +80,14 @@ func newMonitor(report func(Progress)) *monitor {
 		<-done
 		m.mu.Lock()
 		defer m.mu.Unlock()
-		m.ended = now()
+		m.ended = m.now()
 		m.cut()
 	})
 	return m
 }
 
 // noteMeasuring marks the start of the measurement. It takes no lock, so consumers may call it under theirs.
-func (m *monitor) noteMeasuring() { m.measuring.Store(new(now())) }
+func (m *monitor) noteMeasuring() { m.measuring.Store(new(m.now())) }
 
 // beginMeasuring also lines the series up with that start.
 func (m *monitor) beginMeasuring() {
@@ -225,14 +229,19 @@ func (m *monitor) lag() int64 {
 	return m.progress().Lag
 }
 
-// endToEnd is for after stop, as is describe.
+// endToEnd is for after stop, as is all below.
 func (m *monitor) endToEnd() (whole *Latency, maxLag int64) { return summarize(&m.whole), m.maxLag }
 
+func (m *monitor) started() *moment { return cmp.Or(m.measuring.Load(), &m.ended) }
+
+// compiling returns the cores that the brokers' compilers used.
+func (m *monitor) compiling() float64 {
+	start := m.started()
+	return units.Ratio((m.ended.compiling - start.compiling).Seconds(), m.ended.at.Sub(start.at).Seconds())
+}
+
 func (m *monitor) describe(result *Result) {
-	start := m.measuring.Load()
-	if start == nil {
-		start = &m.ended
-	}
+	start := m.started()
 	result.Started, result.Series = start.at, m.series.from(start.at.Sub(m.origin).Seconds())
 	cpu, cores := (m.ended.CPU - start.CPU).Seconds(), runtime.GOMAXPROCS(0)
 	result.Generator = Generator{

@@ -71,10 +71,12 @@ func (s *session) run(ctx context.Context) (*Result, error) {
 	defer s.cleanUp(ctx)
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
+	var compilers kafka.Compilers
 	if s.own != nil {
+		compilers = s.own.compilers
 		go s.guardCluster(running, stop)
 	}
-	s.monitor = newMonitor(s.runner.Progress)
+	s.monitor = newMonitor(s.runner.Progress, compilers)
 	err := s.measure(running)
 	if s.monitor.stop(); ctx.Err() == nil && running.Err() != nil {
 		if s.result.Failure = context.Cause(running).Error(); err != nil {
@@ -85,7 +87,9 @@ func (s *session) run(ctx context.Context) (*Result, error) {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 	s.result.Interrupted = ctx.Err() != nil
-	s.monitor.describe(s.result)
+	if s.monitor.describe(s.result); s.own != nil {
+		s.warnIfCold()
+	}
 	s.result.Started = s.result.Started.Add(s.skew).UTC()
 	if s.team != nil {
 		if err := s.finishTogether(ctx); err != nil {
@@ -147,10 +151,6 @@ func (s *session) connect(ctx context.Context) error {
 	if s.own != nil && s.own.inProcess && s.result.Cluster.Kind == Embedded {
 		s.result.warn(warning.InProcessCluster,
 			"The embedded cluster ran in this process, so its CPU counts as the generator's. Set Runner.Executable to keep them apart.")
-	}
-	if s.own != nil && s.own.cold {
-		s.result.warn(warning.ClusterCold,
-			"The new brokers were not warmed until their rate stopped rising, and a cold JVM is many times slower. Raise --cluster-warmup.")
 	}
 	if err == nil {
 		s.admin, err = s.client.New(kgo.RetryTimeout(10 * time.Second))

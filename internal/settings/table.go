@@ -32,7 +32,7 @@ var named = []Row{
 		Help: "brokers to start", parse: count(func(c *Config) *int { return &c.Cluster.Brokers }, 1, 32)},
 	{Name: "kafka-home", Group: "Cluster", Modes: Modes, Argument: "DIR",
 		Help: "where Apache Kafka is unpacked (default $KAFKA_HOME)", parse: text(func(c *Config) *string { return &c.Cluster.KafkaHome })},
-	{Name: "cluster-warmup", Group: "Cluster", Modes: Modes, Argument: "TIME", Default: "2m",
+	{Name: "cluster-warmup", Group: "Cluster", Modes: Modes, Argument: "TIME", Default: "5m",
 		Help:  "the longest that new Kafka brokers are warmed; 0 skips it",
 		parse: span(func(c *Config) *time.Duration { return &c.ClusterWarmup }, 0, 0)},
 	{Name: "max-disk", Group: "Cluster", Modes: Modes, Argument: "SIZE", Default: "2GB",

@@ -25,6 +25,7 @@ var (
 	home  = os.Getenv("KAFKA_HOME")
 	// shared is the address of three brokers that the tests share, and on is the flag for them.
 	shared, on string
+	sharedDir  string
 )
 
 func TestMain(m *testing.M) {
@@ -49,7 +50,7 @@ func withCluster(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer running.Stop()
-	shared = strings.Join(running.Addresses, ",")
+	shared, sharedDir = strings.Join(running.Addresses, ","), running.Dir
 	on = " --bootstrap-server " + shared
 	return m.Run(), nil
 }

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -126,6 +127,7 @@ func (b *broker) launch(ctx context.Context, java, home, clusterID, properties s
 	}
 	// The defaults of kafka-server-start.sh.
 	flags := strings.Fields(cmp.Or(os.Getenv("KAFKA_HEAP_OPTS"), "-Xmx1G -Xms1G") + " -XX:+UseG1GC -XX:MaxGCPauseMillis=20")
+	flags = append(flags, "-XX:-UseDynamicNumberOfCompilerThreads") // so that FindCompilers need look only once
 	server := command(context.WithoutCancel(ctx), append(flags, "kafka.Kafka", file)...)
 	if err := server.Start(); err != nil {
 		return err
@@ -135,7 +137,7 @@ func (b *broker) launch(ctx context.Context, java, home, clusterID, properties s
 		_ = server.Wait() // the log says why
 		close(b.exited)
 	}()
-	return nil
+	return os.WriteFile(filepath.Join(b.dir, pidFile), []byte(strconv.Itoa(b.process.Pid)), 0o600)
 }
 
 // awaitServing returns once the broker answers and knows all the others.
