@@ -2,7 +2,6 @@
 #
 # The claim: slightly. The embedded cluster's brokers share one process, so add --cluster kafka.
 name: brokers
-runs: 4
 settings: {record-size: 200, acks: 1, partitions: 3, replication-factor: 1, warmup: 500ms, duration: 2s}
 vary:
   brokers: [1, 2]

@@ -1,4 +1,4 @@
-# All eleven classic experiments, in about twenty minutes. (needs Kafka)
+# All eleven classic experiments, in about half an hour. (needs Kafka)
 #
 # An item of `experiments` is a block, or the name of a bundled scenario.
 name: classic

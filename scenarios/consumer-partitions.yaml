@@ -2,7 +2,6 @@
 #
 # The claim: yes.
 name: consumer-partitions
-runs: 4
 mode: consume
 settings: {record-size: 200, acks: 1, replication-factor: 1, consumers: 3, warmup: 500ms, duration: 2s}
 vary:

@@ -2,7 +2,6 @@
 #
 # The claim: there is no gain past the partition count, because the other members idle.
 name: consumers
-runs: 4
 mode: consume
 settings: {record-size: 200, acks: 1, replication-factor: 1, partitions: 6, warmup: 500ms, duration: 2s}
 vary:

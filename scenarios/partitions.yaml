@@ -2,7 +2,6 @@
 #
 # The claim: faster, then flat, and past about 255 much slower.
 name: partitions
-runs: 4
 settings: {record-size: 200, acks: 1, replication-factor: 1, warmup: 500ms, duration: 2s}
 vary:
   partitions: [3, 12, 64, 256, 1024]
