@@ -3,6 +3,7 @@ package cli
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/kperf/kperf/internal/units"
@@ -13,18 +14,23 @@ import (
 // sweepWatch shows a sweep's progress: a bar on a terminal, and else a line for each run.
 type sweepWatch struct {
 	status *status
-	began  time.Time // when the second run did: the first may have waited for a cluster
-	first  int       // runs done by then
+	began  time.Time // of this run; zero in the first, which may wait for a cluster
+	took   []float64 // seconds of earlier runs, sorted
 	counts sweep.Counts
 	line   string
 }
 
 func (w *sweepWatch) before(e *sweep.ExperimentResult, cell *sweep.Cell, counts sweep.Counts) {
 	each := cell.Estimate.Seconds
-	if !w.began.IsZero() && counts.Done > w.first {
-		each = time.Since(w.began).Seconds() / float64(counts.Done-w.first)
-	} else if w.line != "" {
-		w.began, w.first = time.Now(), counts.Done
+	if !w.began.IsZero() && counts.Done > w.counts.Done {
+		w.took = append(w.took, time.Since(w.began).Seconds())
+		slices.Sort(w.took)
+	}
+	if len(w.took) > 0 {
+		each = w.took[len(w.took)/2] // the median, because a restart of Kafka takes minutes
+	}
+	if w.line != "" {
+		w.began = time.Now()
 	}
 	left := ""
 	if each > 0 {
