@@ -53,6 +53,7 @@ func TestWeakEvidenceIsCalledSo(t *testing.T) {
 		"lower-bound":     func(r *perf.Result) { r.Verdict.Limiter = perf.ByGenerator },
 		"local-cluster":   func(r *perf.Result) { r.Cluster.Kind = perf.Kafka },
 		"burst-credits":   func(r *perf.Result) { r.Produce.Seconds = 60 },
+		"drifting":        func(r *perf.Result) { r.Warnings = []perf.Warning{{Code: "drifting"}} },
 		"weak-acks":       func(r *perf.Result) { r.Settings["acks"] = "1" },
 		"made-up-payload": func(r *perf.Result) { r.Produce.CompressionRatio = 4 },
 	} {
