@@ -33,7 +33,8 @@ func (e *ExperimentResult) gatherWarnings() {
 	if change := e.drift(); change != 0 {
 		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.Drifting, Message: fmt.Sprintf(
 			"In the last rounds the same cells ran %s× as fast as in the first. A cache, a JVM, a burst credit or other work had not "+
-				"settled. The cells still compare fairly, but do not plan on their rates: run the sweep again.", units.Grouped(1+change, 2))})
+				"settled. The cells still compare fairly, but do not plan on their rates: run the sweep again.",
+			units.Grouped(1+change, 2))})
 	}
 	for _, w := range first {
 		if count := counts[warning.Subject(w.Code, w.Message)]; count < runs {
