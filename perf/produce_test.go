@@ -113,7 +113,7 @@ func TestThrottleRampAndCapAreNeverExceeded(t *testing.T) {
 
 func TestBatchSizeCountsBytesAfterCompression(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
-		// Only the largest is sure to be full. Before its first answer, franz-go also leaves room for Kafka's old format.
+		// The warm-up gets franz-go its first answer. Until then it leaves room in each batch for Kafka's old format.
 		var largest atomic.Int64
 		b.OnProduce(func(_ int, request *kmsg.ProduceRequest) bool {
 			largest.Store(max(largest.Load(), int64(len(request.Topics[0].Partitions[0].Records))))
@@ -123,6 +123,9 @@ func TestBatchSizeCountsBytesAfterCompression(t *testing.T) {
 			"topic=one partitions=1 num-records=20000 warmup-records=1 payload=json compression=zstd linger=1m").Produce
 		if full := float64(largest.Load()); p.CompressionRatio < 2 || full < 0.9*16384 || full > 1.1*16384 {
 			t.Errorf("batches of up to %v bytes, compressed %v times", full, p.CompressionRatio)
+		}
+		if p.BatchBytes < 0.8*16384 || p.BatchBytes > 16384 {
+			t.Errorf("batches of %v bytes were reported", p.BatchBytes)
 		}
 	})
 }
