@@ -61,19 +61,19 @@ func (e *ExperimentResult) contrast(axis string, cells []*Cell, goal Goal) contr
 // extremeStandsOut tests the first and the last cell, each against the runs of all the others. Any cell could have come
 // out there by chance, so the p-value is multiplied by their number. Two cells make only one test.
 func extremeStandsOut(sorted []*Cell, f figure) (significant, enough bool) {
-	tests, last := len(sorted), len(sorted)-1
-	if tests == 2 {
-		tests = 1
-	}
 	runs := func(cells []*Cell) (values []float64) {
 		for _, cell := range cells {
 			values = append(values, f.of(cell.sound())...)
 		}
 		return values
 	}
-	pLow, _, enoughLow := differ(runs(sorted[:1]), runs(sorted[1:]))
+	last := len(sorted) - 1
+	pLow, significant, enough := differ(runs(sorted[:1]), runs(sorted[1:]))
+	if len(sorted) == 2 {
+		return significant, enough
+	}
 	pHigh, _, enoughHigh := differ(runs(sorted[last:]), runs(sorted[:last]))
-	return min(pLow, pHigh)*float64(tests) < 1-confidence, enoughLow && enoughHigh
+	return min(pLow, pHigh)*float64(len(sorted)) < 1-confidence, enough && enoughHigh
 }
 
 func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect, bool) {

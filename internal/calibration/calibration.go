@@ -30,43 +30,39 @@ type Evidence struct {
 // sample is a run, with the median rate of its cell.
 type sample struct {
 	*perf.Result
-	mbps     float64
-	limiter  perf.Limiter
-	origin   string // its cell, if there was a choice
-	drifting bool   // the run was, or its experiment
+	mbps         float64
+	limiter      perf.Limiter
+	origin       string // its cell, if there was a choice
+	sweepDrifted bool
 }
 
 // AddRun takes a run that neither failed nor missed an expectation.
 func (e *Evidence) AddRun(run *perf.Result) {
-	e.add(sample{run, run.Flow().BytesPerSec / units.MB, run.Verdict.Limiter, "", drifting(run.Warnings)})
+	e.add(sample{Result: run, mbps: run.Flow().BytesPerSec / units.MB, limiter: run.Verdict.Limiter})
 }
 
 // AddLimit takes the answer of a search.
 func (e *Evidence) AddLimit(limit *sweep.Limit) {
 	if answer := limit.Answer(); answer != nil {
-		e.add(sample{answer, limit.BytesPerSec / units.MB, limit.Limiter, "", drifting(limit.Warnings)})
+		e.add(sample{Result: answer, mbps: limit.BytesPerSec / units.MB, limiter: limit.Limiter})
 	}
 }
 
 // AddSweep takes every cell whose runs all succeeded.
 func (e *Evidence) AddSweep(result *sweep.Result) {
 	for _, experiment := range result.Experiments {
+		drifted := slices.ContainsFunc(experiment.Warnings, func(w perf.Warning) bool { return w.Code == warning.Drifting })
 		for _, cell := range experiment.Cells {
 			if cell.Summary == nil || cell.Summary.Met < len(cell.Runs) || len(cell.Runs) == 0 {
 				continue
 			}
-			s := sample{cell.Runs[0], cell.Summary.BytesPerSec.Median / units.MB, cell.Summary.Limiter, experiment.Label(&cell),
-				drifting(experiment.Warnings)}
+			s := sample{cell.Runs[0], cell.Summary.BytesPerSec.Median / units.MB, cell.Summary.Limiter, experiment.Label(&cell), drifted}
 			if len(cell.Limits) > 0 {
 				s.limiter = cell.Limits[0].Limiter
 			}
 			e.add(s)
 		}
 	}
-}
-
-func drifting(warnings []perf.Warning) bool {
-	return slices.ContainsFunc(warnings, func(w perf.Warning) bool { return w.Code == warning.Drifting })
 }
 
 func (e *Evidence) add(s sample) {
@@ -114,7 +110,7 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 		if s.origin != "" {
 			e.warn(warning.BestCell, "%s comes from the best cell, %s. It holds only for clients set up like that.", name, s.origin)
 		}
-		if s.drifting {
+		if s.sweepDrifted || s.Warned(warning.Drifting) {
 			e.warn(warning.Drifting, "%s was measured while the rate was still drifting, so the plan may be too small or too large. "+
 				"Measure again, for longer.", name)
 		}

@@ -49,8 +49,8 @@ func (p *Producer) newLZ4() encoder {
 
 // newZstd shrinks a batch with no repeats, such as random letters, to 0.6, as Java does. franz-go would leave it as it is.
 func (p *Producer) newZstd() encoder {
-	writer, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(p.ZstdLevel)), zstd.WithAllLitEntropyCompression(true),
-		// they are valid
+	writer, _ := zstd.NewWriter(nil, // the options are valid
+		zstd.WithEncoderLevel(zstd.EncoderLevelFromZstd(p.ZstdLevel)), zstd.WithAllLitEntropyCompression(true),
 		zstd.WithWindowSize(1<<20), zstd.WithEncoderCRC(false), zstd.WithEncoderConcurrency(1), zstd.WithLowerEncoderMem(true))
 	return func(dst *bytes.Buffer, src []byte) []byte {
 		dst.Grow(writer.MaxEncodedSize(len(src)))
