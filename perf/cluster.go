@@ -11,9 +11,9 @@ import (
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/cluster/kafka"
 	"github.com/kperf/kperf/internal/host"
-	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/wait"
 )
 
 // ownCluster is a cluster that the runner started.
@@ -62,7 +62,7 @@ func (r *Runner) ensureCluster(ctx context.Context, config *settings.Config) (*o
 
 // guardCluster ends the run if the cluster that kperf started dies, or is about to fill the disk.
 func (s *session) guardCluster(ctx context.Context, stop context.CancelCauseFunc) {
-	for pace.Sleep(ctx, 200*time.Millisecond) {
+	for wait.For(ctx, 200*time.Millisecond) {
 		select {
 		case <-s.own.Exited:
 			stop(errors.New("the cluster's process ended during the run"))

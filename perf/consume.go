@@ -6,12 +6,12 @@ import (
 	"math"
 	"time"
 
-	"github.com/kperf/kperf/internal/consume"
-	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/verify"
+	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -111,7 +111,7 @@ func (s *session) fill(ctx context.Context, spec *consume.Spec) error {
 	ctx, cancel := context.WithTimeout(ctx, 5*setupTimeout)
 	defer cancel()
 	written, err := topics.Offsets(ctx, s.admin, s.layout, topics.LogEnd)
-	for readable := spec.Start; err == nil && topics.Between(readable, written) > 0; pace.Sleep(ctx, 10*time.Millisecond) {
+	for readable := spec.Start; err == nil && topics.Between(readable, written) > 0; wait.For(ctx, 10*time.Millisecond) {
 		readable, err = topics.Offsets(ctx, s.admin, s.layout, topics.Latest)
 	}
 	if spec.SkipOlder = true; c.Records == 0 || c.Warmup > 0 {

@@ -8,12 +8,12 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/kperf/kperf/internal/consume"
-	"github.com/kperf/kperf/internal/pace"
-	"github.com/kperf/kperf/internal/produce"
-	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/produce"
+	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/verify"
+	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -129,7 +129,7 @@ func (l *loop) measure(ctx context.Context) error {
 
 // trimWhatWasRead bounds the embedded cluster's disk without losing a record that a group has yet to read.
 func (l *loop) trimWhatWasRead(ctx context.Context) {
-	for pace.Sleep(ctx, time.Second) {
+	for wait.For(ctx, time.Second) {
 		_ = topics.Trim(ctx, l.admin, l.layout, l.readByAll()) // the next try frees as much
 	}
 }

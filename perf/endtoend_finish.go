@@ -6,11 +6,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kperf/kperf/internal/client"
-	"github.com/kperf/kperf/internal/pace"
-	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/verify"
+	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -56,7 +56,7 @@ func (l *loop) drain(ctx context.Context) {
 	l.ledger.ExtendToAcknowledged(targets)
 	began, moved, left := time.Now(), time.Now(), int64(math.MaxInt64)
 	for left > 0 && time.Since(moved) < l.config.Timeout+l.config.Processing && l.consumers.Err() == nil &&
-		pace.Sleep(ctx, 2*time.Millisecond) {
+		wait.For(ctx, 2*time.Millisecond) {
 		var behind int64
 		for _, checker := range l.checkers {
 			for slot, position := range checker.Positions() {

@@ -3,7 +3,7 @@ package perf
 import (
 	"fmt"
 
-	"github.com/kperf/kperf/internal/expect"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )

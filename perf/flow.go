@@ -4,7 +4,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/kperf/kperf/internal/traffic"
+	"github.com/kperf/kperf/internal/load/traffic"
 	"github.com/kperf/kperf/internal/units"
 )
 

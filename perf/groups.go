@@ -9,10 +9,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/kperf/kperf/internal/client"
-	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/wait"
 )
 
 // groupNames returns the run's consumer groups, and whether they have members that are not kperf's.
@@ -28,7 +28,7 @@ func (s *session) groupNames(ctx context.Context) (names []string, shared bool, 
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
 	groups, err := kadm.NewClient(s.admin).DescribeGroups(ctx, names...)
-	for err != nil && !client.Denied(err) && pace.Sleep(ctx, 200*time.Millisecond) { // a new cluster has no coordinator yet
+	for err != nil && !client.Denied(err) && wait.For(ctx, 200*time.Millisecond) { // a new cluster has no coordinator yet
 		groups, err = kadm.NewClient(s.admin).DescribeGroups(ctx, names...)
 	}
 	if err != nil {

@@ -1,7 +1,7 @@
 package perf
 
 import (
-	"github.com/kperf/kperf/internal/latency"
+	"github.com/kperf/kperf/internal/load/latency"
 	"github.com/kperf/kperf/internal/units"
 )
 

@@ -9,7 +9,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kperf/kperf/internal/expect"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )

@@ -8,12 +8,12 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/cluster/kafka"
-	"github.com/kperf/kperf/internal/consume"
 	"github.com/kperf/kperf/internal/host"
-	"github.com/kperf/kperf/internal/latency"
-	"github.com/kperf/kperf/internal/produce"
+	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/latency"
+	"github.com/kperf/kperf/internal/load/produce"
+	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/verify"
 )
 
 const (

@@ -12,9 +12,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kperf/kperf/internal/expect"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/expect"
 )
 
 // Mode is a kind of run.

@@ -9,14 +9,14 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/kperf/kperf/internal/client"
-	"github.com/kperf/kperf/internal/pace"
-	"github.com/kperf/kperf/internal/produce"
-	"github.com/kperf/kperf/internal/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/pace"
+	"github.com/kperf/kperf/internal/load/produce"
+	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/verify"
 	"github.com/kperf/kperf/internal/warning"
 )
 

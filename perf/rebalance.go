@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/kperf/kperf/internal/consume"
-	"github.com/kperf/kperf/internal/pace"
-	"github.com/kperf/kperf/internal/produce"
-	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/produce"
+	"github.com/kperf/kperf/internal/wait"
 )
 
 // rebalance produces without pause while the group grows from one member, and then its oldest members leave.
@@ -55,7 +55,7 @@ func (l *loop) changeMembers(ctx context.Context) error {
 			return err
 		}
 		described := RebalanceStep{Change: change, At: changed.Sub(began).Seconds(), SettleSeconds: time.Since(changed).Seconds()}
-		if !pace.Sleep(ctx, l.config.Duration) {
+		if !wait.For(ctx, l.config.Duration) {
 			return ctx.Err()
 		}
 		described.PauseSeconds = l.checkers[0].CutLongest().Seconds()

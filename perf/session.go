@@ -12,17 +12,17 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster/embedded"
 	"github.com/kperf/kperf/internal/cluster/kafka"
-	"github.com/kperf/kperf/internal/pace"
-	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/pace"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/run/workers"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
-	"github.com/kperf/kperf/internal/workers"
 )
 
 const (

@@ -11,10 +11,10 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 
-	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/topics"
 )
 
 // prepareTopics finds or creates the run's topics, and waits for their leaders.

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/kperf/kperf/internal/expect"
+	"github.com/kperf/kperf/internal/settings/expect"
 )
 
 // saturated is ten steady seconds against a cluster that was always busy.

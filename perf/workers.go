@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/kperf/kperf/internal/run/workers"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/workers"
 )
 
 // interruptedCollect is how long an interrupted worker 0 waits for the others, which were probably interrupted too.

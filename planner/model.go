@@ -5,7 +5,7 @@ import (
 	"math"
 	"sort"
 
-	"github.com/kperf/kperf/internal/planinput"
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 )
 

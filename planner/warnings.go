@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kperf/kperf/internal/planinput"
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/kperf/kperf/internal/chart"
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/chart"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/sweep"

@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/kperf/kperf/internal/chart"
-	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/inspect"
+	"github.com/kperf/kperf/internal/render/chart"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/chart"
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/chart"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/sweep"
 )

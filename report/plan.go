@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/planner"

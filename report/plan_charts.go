@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/chart"
+	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/planner"
 )

@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/kperf/kperf/internal/chart"
-	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/inspect"
+	"github.com/kperf/kperf/internal/render/chart"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
 	"github.com/kperf/kperf/sweep"

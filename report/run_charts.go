@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/kperf/kperf/internal/chart"
-	"github.com/kperf/kperf/internal/latency"
+	"github.com/kperf/kperf/internal/load/latency"
+	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )

@@ -3,7 +3,7 @@ package report
 import (
 	"fmt"
 
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/sweep"
 )

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/kperf/kperf/internal/latency"
+	"github.com/kperf/kperf/internal/load/latency"
 	"github.com/kperf/kperf/perf"
 )
 

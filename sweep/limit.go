@@ -7,9 +7,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/kperf/kperf/internal/expect"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )

@@ -8,11 +8,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/expect"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/expect"
+	"github.com/kperf/kperf/internal/settings/yamlfile"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/yamlfile"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/scenarios"
 )

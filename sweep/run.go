@@ -8,10 +8,10 @@ import (
 	"maps"
 	"math/rand/v2"
 
-	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/topics"
 	"github.com/kperf/kperf/perf"
 )
 

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/kperf/kperf/internal/pace"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
@@ -108,7 +108,7 @@ func (s *search) hasTime(lengths ...time.Duration) bool {
 }
 
 func (s *search) try(ctx context.Context, purpose Purpose, rate float64, length time.Duration) (*perf.Result, error) {
-	if s.overdrawn && !pace.Sleep(ctx, quotaWindow) {
+	if s.overdrawn && !wait.For(ctx, quotaWindow) {
 		return nil, ctx.Err()
 	}
 	rate, _ = strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 5, 64), 64) // five digits are enough

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/topics"
 )
 
 func (a *app) cleanup() *cobra.Command {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/apache"
-	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/perf"
 )
 

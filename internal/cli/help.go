@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kperf/kperf/internal/document"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/render/document"
 )
 
 // The annotations of a flag.

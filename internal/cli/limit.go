@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kperf/kperf/internal/expect"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )

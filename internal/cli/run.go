@@ -7,10 +7,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/apache"
-	"github.com/kperf/kperf/internal/expect"
 	"github.com/kperf/kperf/internal/metrics"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/perf"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/scenarios"
 )
 

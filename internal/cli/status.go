@@ -11,7 +11,7 @@ import (
 	"github.com/mattn/go-runewidth"
 	"golang.org/x/term"
 
-	"github.com/kperf/kperf/internal/document"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )

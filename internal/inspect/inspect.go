@@ -11,9 +11,9 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/kperf/kperf/internal/client"
-	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -51,7 +51,7 @@ func Read(ctx context.Context, cl *kgo.Client, options Options) (*Result, error)
 		in.names = []string{options.Topic}
 	}
 	before := in.snapshot(ctx)
-	pace.Sleep(ctx, options.Window)
+	wait.For(ctx, options.Window)
 	after := in.snapshot(ctx)
 	in.Seconds, in.ends = after.at.Sub(before.at).Seconds(), after.ends
 	in.describeBrokers(ctx, after)

@@ -6,10 +6,10 @@ import (
 	"regexp"
 	"time"
 
-	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster"
-	"github.com/kperf/kperf/internal/payload"
-	"github.com/kperf/kperf/internal/security"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/security"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster"
-	"github.com/kperf/kperf/internal/payload"
-	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )

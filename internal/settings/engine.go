@@ -3,8 +3,8 @@ package settings
 import (
 	"strings"
 
-	"github.com/kperf/kperf/internal/client"
-	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/warning"
 )

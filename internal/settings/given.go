@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/yamlfile"
+	"github.com/kperf/kperf/internal/settings/yamlfile"
 )
 
 // The settings whose names go on with a key of Kafka's, as in topic-config.retention.ms.

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/cluster/kafka"
-	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/security"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/security"
 	"github.com/kperf/kperf/internal/warning"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/units"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kperf/kperf/internal/client"
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"

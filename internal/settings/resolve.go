@@ -10,9 +10,9 @@ import (
 
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/files"
+	"github.com/kperf/kperf/internal/kafka/properties"
+	"github.com/kperf/kperf/internal/kafka/security"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/properties"
-	"github.com/kperf/kperf/internal/security"
 	"github.com/kperf/kperf/internal/warning"
 )
 

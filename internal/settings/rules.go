@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/cluster/embedded"
 	"github.com/kperf/kperf/internal/cluster/kafka"
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"

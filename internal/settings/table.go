@@ -4,9 +4,9 @@ import (
 	"math"
 	"time"
 
-	"github.com/kperf/kperf/internal/client"
 	"github.com/kperf/kperf/internal/cluster"
-	"github.com/kperf/kperf/internal/payload"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/units"
 )
 

@@ -14,8 +14,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/kperf/kperf/internal/kafka/properties"
 	"github.com/kperf/kperf/internal/kafkatest"
-	"github.com/kperf/kperf/internal/properties"
 )
 
 var (

@@ -12,7 +12,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/kperf/kperf/internal/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
 )
 
 const batchSize = 16384

@@ -22,8 +22,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
 	"github.com/kperf/kperf/internal/kafkatest"
-	"github.com/kperf/kperf/internal/recordbatch"
 )
 
 type harness struct {

@@ -6,7 +6,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kperf/kperf/internal/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
 )
 
 // complete does what must happen before a response may go out, and reports whether it changed the response.

@@ -9,10 +9,10 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
-	"github.com/kperf/kperf/internal/pace"
-	"github.com/kperf/kperf/internal/recordbatch"
-	"github.com/kperf/kperf/internal/topics"
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/wait"
 )
 
 // followerID is the client id by which a leader knows a follower's fetch from a consumer's.
@@ -75,7 +75,7 @@ func (f *follower) followUntilChange(leader int32) {
 	for unchanged.Err() == nil {
 		stored, ok := f.fetch(unchanged, leader, all)
 		if !ok {
-			pace.Sleep(unchanged, 20*time.Millisecond)
+			wait.For(unchanged, 20*time.Millisecond)
 		}
 		// A leader fills its response in the order asked, so the partitions just served go last.
 		stored = min(stored, len(all))

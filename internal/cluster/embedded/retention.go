@@ -6,7 +6,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
-	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/wait"
 )
 
 const (
@@ -16,7 +16,7 @@ const (
 )
 
 func (c *Cluster) enforceRetention() {
-	for check := 1; pace.Sleep(c.life, retentionInterval); check++ {
+	for check := 1; wait.For(c.life, retentionInterval); check++ {
 		c.withFake(func(fake *kfake.Cluster) {
 			all := c.allTopics()
 			// kfake's own retention reads the index of every batch, so it runs seldom, and only if asked for.

@@ -19,7 +19,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kperf/kperf/internal/host"
-	"github.com/kperf/kperf/internal/pace"
+	"github.com/kperf/kperf/internal/wait"
 )
 
 // IDPrefix starts the id of every cluster made here, which marks it even when it is reached by address.
@@ -147,7 +147,7 @@ func (b *broker) awaitServing(ctx context.Context, brokers int) error {
 		return err
 	}
 	defer cl.Close()
-	for pace.Sleep(ctx, 100*time.Millisecond) {
+	for wait.For(ctx, 100*time.Millisecond) {
 		select {
 		case <-b.exited:
 			return errors.New("it exited")

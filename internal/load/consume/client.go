@@ -1,0 +1,149 @@
+package consume
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kperf/kperf/internal/load/pace"
+)
+
+// openClientEngine connects to each broker that leads something, and returns the function that reads from them.
+func (m *member) openClientEngine(ctx context.Context) (read func()) {
+	var opening sync.WaitGroup
+	for _, broker := range m.spec.Leaders.Current().Brokers {
+		// An empty fetch opens the connection. A broker that is down is the reader's to cope with.
+		opening.Go(func() { _, _ = m.spec.Client.FetchRequest(0).RequestWith(ctx, m.cl.Broker(int(broker))) })
+	}
+	opening.Wait()
+	return m.poll
+}
+
+// poll is the client engine: a consumer as an application would use one.
+func (m *member) poll() {
+	defer m.cl.AllowRebalance()
+	m.cl.ResumeFetchTopics(m.spec.Layout.Names()...)
+	var free time.Time // when the simulated work on earlier records ends
+	for more := true; more; m.cl.AllowRebalance() {
+		fetches := m.cl.PollRecords(m.reading, m.spec.Client.Consumer.MaxPollRecords)
+		if m.reading.Err() != nil {
+			return
+		}
+		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
+			if refusal, ok := errors.AsType[*kerr.Error](p.Err); ok && p.Topic != "" && !refusal.Retriable &&
+				refusal != kerr.OffsetOutOfRange {
+				m.group.consumers.failFetch(p.Topic, p.Err)
+			}
+			if slot := m.spec.Layout.Slot(p.Topic, p.Partition); more && slot >= 0 && len(p.Records) > 0 {
+				m.group.note(p.HighWatermark-p.Records[len(p.Records)-1].Offset-1, false)
+				more = m.process(slot, p.Records, &free)
+			}
+		})
+		fetches.EachRecord((*kgo.Record).Recycle)
+		m.rewindAtEnd()
+	}
+}
+
+// process counts records of one partition, and reports whether the group wants more.
+func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool {
+	slow := m.group.consumers.slow
+	if m.spec.Inspect == nil {
+		records = m.notYetCounted(slot, records)
+	}
+	for len(records) > 0 && m.reading.Err() == nil {
+		step, working := len(records), m.spec.Processing > 0 && slow.Err() == nil
+		if working {
+			step = 1
+		}
+		if m.spec.Inspect == nil {
+			if step = untilMarker(records[:step]); step == 0 {
+				m.advance(slot, records[0].Offset+1)
+				records = records[1:]
+				continue
+			}
+		}
+		c := m.group.claim(int64(step))
+		if c.records == 0 {
+			return false
+		}
+		taken, now := records[:c.records], time.Now()
+		var count, bytes int64
+		if m.spec.Inspect != nil {
+			count, bytes = m.spec.Inspect(m.group.number, slot, taken, now)
+		} else {
+			for _, record := range taken {
+				count, bytes = count+1, bytes+int64(len(record.Key)+len(record.Value))
+			}
+		}
+		if working {
+			// A sleep that overran is made up on the next records, so the mean time is the one asked for.
+			if now.Sub(*free) > time.Millisecond {
+				*free = now
+			}
+			*free = free.Add(m.spec.Processing)
+			pace.SleepUntil(slow, *free)
+		}
+		m.advance(slot, taken[len(taken)-1].Offset+1)
+		m.group.credit(m, c, count, bytes)
+		records = records[c.records:]
+	}
+	return true
+}
+
+// notYetCounted drops offsets that come a second time: franz-go rewinds when a new leader says that its log ends earlier.
+func (m *member) notYetCounted(slot int, records []*kgo.Record) []*kgo.Record {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for c := m.cursors[slot]; c != nil && len(records) > 0 && records[0].Offset < c.counted; {
+		records = records[1:]
+	}
+	return records
+}
+
+// untilMarker counts the records before the first transaction marker.
+func untilMarker(records []*kgo.Record) int {
+	for i, record := range records {
+		if record.Attrs.IsControl() {
+			return i
+		}
+	}
+	return len(records)
+}
+
+func (m *member) advance(slot int, offset int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if c := m.cursors[slot]; c != nil {
+		c.counted = offset
+	}
+}
+
+// rewindAtEnd goes back once all of the member's partitions are read: seeking drops franz-go's fetches, so it must be rare.
+func (m *member) rewindAtEnd() {
+	if m.spec.RereadFrom == nil {
+		return
+	}
+	m.mu.Lock()
+	for slot, c := range m.cursors {
+		if c.counted < m.spec.RereadFrom[slot] {
+			m.mu.Unlock()
+			return
+		}
+	}
+	starts := map[string]map[int32]kgo.EpochOffset{}
+	for slot, c := range m.cursors {
+		partition := m.spec.Layout.Partitions[slot]
+		if starts[partition.Topic] == nil {
+			starts[partition.Topic] = map[int32]kgo.EpochOffset{}
+		}
+		c.counted = m.spec.Start[slot]
+		starts[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: c.counted}
+	}
+	m.mu.Unlock()
+	m.cl.SetOffsets(starts)
+	m.group.note(0, true)
+}

@@ -1,0 +1,181 @@
+// Package consume reads topics in consumer groups, through franz-go's consumer (the client engine)
+// or by walking fetched batches in place (the batch engine). Both form real groups and commit.
+package consume
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/traffic"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/wait"
+)
+
+// Spec is what to read, and how.
+type Spec struct {
+	Client  *client.Config
+	Layout  *topics.Layout
+	Leaders *topics.Leaders
+	Groups  []string
+	Members int  // in each group
+	Shared  bool // the groups have members that are not kperf's
+	Batch   bool // use the batch engine
+
+	Start      []int64 // by slot: where a group with no committed offset starts
+	SkipOlder  bool    // start there even if an earlier offset is committed
+	RereadFrom []int64 // by slot: on reaching these offsets go back to Start; nil to read on
+
+	Timeout    time.Duration // of idleness, and of joining
+	Processing time.Duration // for each record
+
+	// Inspect, if set, sees every record, markers included, and says how many of them and how many bytes count.
+	// It needs the client engine.
+	Inspect func(group, slot int, records []*kgo.Record, at time.Time) (count, bytes int64)
+}
+
+// Limits end and throttle each group's reading. Zero is no limit.
+type Limits struct {
+	Records, WarmupRecords int64
+	Duration, Warmup       time.Duration
+	Rates                  []units.Rate
+}
+
+// Consumers are groups that have formed, and that read once released.
+type Consumers struct {
+	Groups   []*Group
+	JoinTime time.Duration
+
+	spec     Spec
+	limits   Limits
+	traffic  *traffic.Meter
+	released chan struct{}
+	began    time.Time
+	measure  func() // called when a group's warm-up ends
+
+	reading context.Context
+	fail    context.CancelCauseFunc
+	hurry   context.CancelFunc
+	slow    context.Context // ends when processing time is no longer spent
+}
+
+// Join forms the groups and opens their connections. Nothing is fetched before Release.
+func Join(ctx context.Context, spec Spec) (*Consumers, error) {
+	c := &Consumers{spec: spec, traffic: traffic.NewMeter(kmsg.Fetch, spec.Layout), released: make(chan struct{})}
+	c.reading, c.fail = context.WithCancelCause(context.WithoutCancel(ctx))
+	c.slow, c.hurry = context.WithCancel(c.reading)
+	began := time.Now()
+	var err error
+	for number, name := range spec.Groups {
+		g := &Group{Name: name, number: number, consumers: c}
+		c.Groups = append(c.Groups, g)
+		for range spec.Members {
+			err = cmp.Or(err, g.Add(ctx))
+		}
+	}
+	for _, g := range c.Groups {
+		if err == nil {
+			err = g.AwaitFormed(ctx)
+		}
+	}
+	if err != nil {
+		c.Close()
+		return nil, err
+	}
+	c.JoinTime = time.Since(began)
+	return c, nil
+}
+
+// Release lets the groups read. It calls measuring once, when the first of them ends its warm-up.
+func (c *Consumers) Release(limits Limits, measuring func()) {
+	c.limits, c.began = limits, time.Now()
+	c.measure = sync.OnceFunc(func() {
+		c.traffic.Reset()
+		measuring()
+	})
+	if limits.Warmup == 0 && limits.WarmupRecords == 0 {
+		c.Restart()
+	}
+	close(c.released)
+}
+
+// Restart begins the measurement now, for a caller that runs the warm-up itself.
+func (c *Consumers) Restart() {
+	c.measure()
+	c.traffic.Reset()
+	now := time.Now()
+	for _, g := range c.Groups {
+		g.mu.Lock()
+		g.start = now
+		g.mu.Unlock()
+	}
+}
+
+// Wait returns when every group has reached a limit or has idled for the timeout, or ctx has ended.
+func (c *Consumers) Wait(ctx context.Context) (idled bool) {
+	for ; c.Err() == nil && wait.For(ctx, 2*time.Millisecond); idled = false {
+		busy := false
+		for _, g := range c.Groups {
+			done, idle := g.state(time.Now())
+			idled, busy = idled || idle, busy || !done && !idle
+		}
+		if !busy {
+			return idled
+		}
+	}
+	return false
+}
+
+// Hurry stops spending processing time.
+func (c *Consumers) Hurry() { c.hurry() }
+
+var errClosed = errors.New("closed")
+
+// Err returns the error that ended the reading, if any.
+func (c *Consumers) Err() error {
+	if err := context.Cause(c.reading); !errors.Is(err, errClosed) {
+		return err
+	}
+	return nil
+}
+
+// Stop ends the reading, after which the totals stand still.
+func (c *Consumers) Stop() {
+	c.fail(errClosed)
+	for _, m := range c.members() {
+		m.readers.Wait()
+	}
+}
+
+func (c *Consumers) members() (all []*member) {
+	for _, g := range c.Groups {
+		all = slices.Concat(all, g.present())
+	}
+	return all
+}
+
+// Close stops reading, commits what was counted, and leaves the groups.
+func (c *Consumers) Close() {
+	c.Stop()
+	// All commit before any leaves, because a leave starts a rebalance that can turn a commit down.
+	for _, step := range []func(*member){(*member).finish, (*member).leave} {
+		var all sync.WaitGroup
+		for _, m := range c.members() {
+			all.Go(func() { step(m) })
+		}
+		all.Wait()
+	}
+}
+
+func (c *Consumers) failFetch(topic string, err error) {
+	c.fail(fmt.Errorf("cannot read topic %s: %w", topic, err))
+}

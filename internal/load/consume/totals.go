@@ -1,0 +1,54 @@
+package consume
+
+import (
+	"time"
+
+	"github.com/kperf/kperf/internal/load/traffic"
+)
+
+// Totals is what all groups have read.
+type Totals struct {
+	Records, Bytes       int64     // measured
+	AllRecords, AllBytes int64     // with the warm-up
+	Start, LastRecord    time.Time // of the measurement; zero before it
+	SlowestGroup         int64     // its records, with the warm-up records
+	Reread               bool
+	Lag                  int64 // the most records that a partition was behind
+}
+
+// Totals returns the counts so far.
+func (c *Consumers) Totals() Totals {
+	var sum Totals
+	for i, g := range c.Groups {
+		g.mu.Lock()
+		sum.Records, sum.Bytes = sum.Records+g.records, sum.Bytes+g.bytes
+		sum.AllRecords, sum.AllBytes = sum.AllRecords+g.allRecords, sum.AllBytes+g.allBytes
+		sum.Reread, sum.Lag = sum.Reread || g.reread, max(sum.Lag, g.lag)
+		if sum.Start.IsZero() || !g.start.IsZero() && g.start.Before(sum.Start) {
+			sum.Start = g.start
+		}
+		if g.lastMeasured.After(sum.LastRecord) {
+			sum.LastRecord = g.lastMeasured
+		}
+		if i == 0 || g.claimed < sum.SlowestGroup {
+			sum.SlowestGroup = g.claimed
+		}
+		g.mu.Unlock()
+	}
+	return sum
+}
+
+// Unread counts the offsets between what the groups have counted and the given ends.
+func (c *Consumers) Unread(ends []int64) (count int64) {
+	for _, m := range c.members() {
+		m.mu.Lock()
+		for slot, cursor := range m.cursors {
+			count += max(0, ends[slot]-cursor.counted)
+		}
+		m.mu.Unlock()
+	}
+	return count
+}
+
+// Traffic returns what was fetched in the measurement, which includes what was fetched ahead and never counted.
+func (c *Consumers) Traffic() traffic.Totals { return c.traffic.Totals() }

@@ -1,0 +1,111 @@
+package produce
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
+)
+
+func (p *Producers) openClientEngine(ctx context.Context, number int, compressor kgo.Compressor, batchBytes int) (engine, error) {
+	spec, overall := &p.spec, p.spec.Worker*p.spec.Producers+number
+	e := &clientEngine{spec: spec, number: number, source: spec.Pool.Source(int64(overall))}
+	if spec.Ledger != nil {
+		e.account = spec.Ledger.Accounts[number]
+	}
+	records := spec.Pool.Spec
+	for range records.Headers {
+		e.headers = append(e.headers, kgo.RecordHeader{
+			Key: string(bytes.Repeat([]byte{'H'}, records.HeaderKeySize)), Value: bytes.Repeat([]byte{'V'}, records.HeaderSize),
+		})
+	}
+	var err error
+	if e.cl, err = p.connect(ctx, number, e.options(overall, compressor, batchBytes)...); err != nil {
+		return nil, err
+	}
+	e.envelopes = envelopes{headers: e.newHeaders, out: e.cl.BufferedProduceRecords}
+	if spec.Client.Producer.Idempotent {
+		if err := retry(ctx, func() error { _, _, err := e.cl.ProducerID(ctx); return err }); err != nil {
+			return nil, fmt.Errorf("cannot get a producer id: %w", err)
+		}
+	}
+	return e, e.loadTopics(ctx)
+}
+
+func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchBytes int) []kgo.Opt {
+	settings := &e.spec.Client.Producer
+	// Java sends a record that is larger than batch.size alone; franz-go would refuse it.
+	const lengthPrefix, slack = 4, 4
+	alone := lengthPrefix + recordbatch.HeaderBytes + recordbatch.RecordBytes(0, e.spec.Pool.Largest) + slack
+	for _, header := range e.newHeaders() {
+		alone += len(header.Key) + len(header.Value) + slack
+	}
+	batchBytes = max(min(batchBytes+lengthPrefix, settings.MaxRequestSize), alone)
+	options := []kgo.Opt{
+		kgo.ProducerBatchCompression(kgo.NoCompression()),
+		kgo.ProducerLinger(settings.Linger),
+		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
+			if topic == "" { // franz-go checks its floor of 512 bytes with this call
+				return 512
+			}
+			return int32(batchBytes)
+		}),
+		kgo.BrokerMaxWriteBytes(int32(settings.MaxRequestSize)),
+		kgo.MaxBufferedBytes(settings.BufferMemory),
+		kgo.MaxBufferedRecords(bufferRecords(e.spec, batchBytes)),
+		kgo.RecordDeliveryTimeout(max(settings.DeliveryTimeout, time.Second)),
+		kgo.UnknownTopicRetries(-1),
+		kgo.RecordPartitioner(&partitioner{engine: e, batchBytes: batchBytes}),
+	}
+	if settings.Retries < math.MaxInt32 {
+		options = append(options, kgo.RecordRetries(settings.Retries))
+	}
+	if compressor != nil {
+		options = append(options, kgo.WithCompressor(compressor))
+	}
+	if settings.TransactionDuration > 0 {
+		id := settings.TransactionalID
+		if e.spec.Producers*e.spec.Workers > 1 {
+			id = fmt.Sprintf("%s-%d", id, overall)
+		}
+		options = append(options, kgo.TransactionalID(id), kgo.TransactionTimeout(settings.TransactionTimeout))
+	}
+	return options
+}
+
+// bufferRecords bounds memory where records are so small that buffer.memory would not: each takes about 250 bytes to
+// keep track of. It leaves room for every partition's batches, so a longer queue would only add waiting.
+func bufferRecords(spec *Spec, batchBytes int) int {
+	const fewest, most, waitingBatches = 50_000, 500_000, 3
+	settings := &spec.Client.Producer
+	if settings.BufferMemoryGiven {
+		return settings.BufferMemory
+	}
+	batches := len(spec.Layout.Partitions) * (settings.MaxInFlight + waitingBatches)
+	return int(min(max(float64(batches)*float64(batchBytes)/spec.Pool.MeanSize, fewest), most))
+}
+
+// loadTopics makes franz-go load each topic's metadata, which it does only for a record.
+// The partitioner turns these probes down, so they never leave the client.
+func (e *clientEngine) loadTopics(ctx context.Context) error {
+	if err := e.begin(); err != nil {
+		return err
+	}
+	answered := make(chan struct{}, len(e.spec.Layout.Topics))
+	for _, topic := range e.spec.Layout.Topics {
+		e.cl.Produce(ctx, &kgo.Record{Topic: topic.Name, Partition: probe}, func(*kgo.Record, error) { answered <- struct{}{} })
+	}
+	for range e.spec.Layout.Topics {
+		select {
+		case <-answered:
+		case <-ctx.Done():
+			return fmt.Errorf("cannot load the topic's metadata: %w", ctx.Err())
+		}
+	}
+	return nil
+}

@@ -1,0 +1,143 @@
+// Package produce sends records, through franz-go's producer (the client engine) or as batches that
+// were encoded beforehand (the batch engine), and accounts for every one of them.
+package produce
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/payload"
+	"github.com/kperf/kperf/internal/load/traffic"
+	"github.com/kperf/kperf/internal/load/verify"
+	"github.com/kperf/kperf/internal/wait"
+)
+
+// Spec is what stays the same while producers are open.
+type Spec struct {
+	Client      *client.Config
+	Layout      *topics.Layout
+	Leaders     *topics.Leaders
+	Pool        *payload.Pool
+	Producers   int
+	Batch       bool           // use the batch engine
+	MostRecords int64          // spares the batch engine encoding more than this; 0 if unknown
+	Ledger      *verify.Ledger // stamps records if set; client engine only
+	Worker      int            // keeps payloads and transactional ids apart between workers
+	Workers     int
+}
+
+// engine is one producer.
+type engine interface {
+	// send returns when its share of the load has been answered, or its client's context has ended.
+	send(s *Sending)
+}
+
+// Producers are connected and ready to send one load after another.
+type Producers struct {
+	spec    Spec
+	traffic *traffic.Meter
+	engines []engine
+	clients []*kgo.Client
+	sent    int64 // by earlier loads
+
+	life  context.Context // of the clients
+	abort context.CancelFunc
+}
+
+// Open connects, authenticates, loads metadata and gets producer ids, so that none of it is measured.
+func Open(ctx context.Context, spec Spec) (*Producers, error) {
+	p := &Producers{
+		spec: spec, traffic: traffic.NewMeter(kmsg.Produce, spec.Layout),
+		engines: make([]engine, spec.Producers), clients: make([]*kgo.Client, spec.Producers),
+	}
+	p.life, p.abort = context.WithCancel(context.WithoutCancel(ctx))
+	var open func(context.Context, int) (engine, error)
+	compressor := spec.Client.Producer.Compressor()
+	batchBytes := plainBatchBytes(&spec, compressor)
+	if spec.Batch {
+		stock := newStock(spec, compressor, batchBytes)
+		open = func(ctx context.Context, number int) (engine, error) { return p.openBatchEngine(ctx, number, stock) }
+	} else {
+		open = func(ctx context.Context, number int) (engine, error) {
+			return p.openClientEngine(ctx, number, compressor, batchBytes)
+		}
+	}
+	opening, ctx := errgroup.WithContext(ctx)
+	opening.SetLimit(32)
+	for number := range spec.Producers {
+		opening.Go(func() (err error) {
+			p.engines[number], err = open(ctx, number)
+			return err
+		})
+	}
+	if err := opening.Wait(); err != nil {
+		p.Close()
+		return nil, err
+	}
+	return p, nil
+}
+
+// connect makes a producer's client and opens its connections to the leaders.
+func (p *Producers) connect(ctx context.Context, number int, extra ...kgo.Opt) (*kgo.Client, error) {
+	options := append(p.spec.Client.ProducerOptions(), kgo.WithContext(p.life), kgo.WithHooks(p.traffic))
+	cl, err := p.spec.Client.New(append(options, extra...)...)
+	if err != nil {
+		return nil, err
+	}
+	p.clients[number] = cl
+	return cl, cl.EnsureProduceConnectionIsOpen(ctx, slices.Clone(p.spec.Leaders.Current().Brokers)...) // it writes to the list
+}
+
+// Close drops whatever is unanswered, and disconnects.
+func (p *Producers) Close() {
+	p.abort()
+	var closing sync.WaitGroup
+	for _, cl := range p.clients {
+		if cl != nil {
+			closing.Go(cl.Close)
+		}
+	}
+	closing.Wait()
+}
+
+// retry repeats a step of setting up while its error may pass: a new cluster needs a moment to give out producer ids.
+func retry(ctx context.Context, step func() error) error {
+	for {
+		err := step()
+		if err == nil || !mayPass(err) || !wait.For(ctx, 50*time.Millisecond) {
+			return err
+		}
+	}
+}
+
+// mayPass reports whether trying again can help. It can with anything that is not the broker's own refusal.
+func mayPass(err error) bool {
+	refusal, answered := errors.AsType[*kerr.Error](err)
+	return !answered || refusal.Retriable
+}
+
+// plainBatchBytes converts batch.size, which Java estimates after compression, to what both engines count: bytes before it.
+func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
+	const javasMargin = 1.05
+	size := spec.Client.Producer.BatchSize
+	if compressor == nil {
+		return size
+	}
+	var values [][]byte
+	for source, total := spec.Pool.Source(0), 0; total <= size; total += recordbatch.RecordBytes(0, len(values[len(values)-1])) {
+		values = append(values, source.Value(int64(len(values)), nil))
+	}
+	sample := recordbatch.Encode(values, compressor)
+	return int(float64(size) * max(1, float64(sample.PlainBytes)/float64(len(sample.Bytes))/javasMargin))
+}

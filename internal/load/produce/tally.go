@@ -1,0 +1,110 @@
+package produce
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kperf/kperf/internal/load/latency"
+)
+
+// Counts are numbers of records, by what became of them.
+type Counts struct {
+	Sent         int64
+	Acknowledged int64
+	Failed       int64   // certainly not stored
+	Unconfirmed  int64   // perhaps stored
+	Bytes        int64   // keys and values of the acknowledged
+	KeyBytes     int64   // their keys alone
+	SendSeconds  float64 // their latencies from send, summed
+}
+
+// Plus returns the sum of two sets of counts.
+func (c Counts) Plus(d Counts) Counts {
+	return Counts{c.Sent + d.Sent, c.Acknowledged + d.Acknowledged, c.Failed + d.Failed, c.Unconfirmed + d.Unconfirmed,
+		c.Bytes + d.Bytes, c.KeyBytes + d.KeyBytes, c.SendSeconds + d.SendSeconds}
+}
+
+func (c Counts) waiting() int64 { return c.Sent - c.Acknowledged - c.Failed - c.Unconfirmed }
+
+// Error is one kind of error and the records that it ended.
+type Error struct {
+	Kind, Message string
+	Records       int64
+}
+
+var noAnswer = Error{Kind: "NO_ANSWER", Message: "The broker did not answer in time."}
+
+// classify names an error, and says whether it proves that the records were not stored.
+func classify(err error) (e Error, refused bool) {
+	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
+		afterAppend := refusal == kerr.RequestTimedOut || refusal == kerr.NotEnoughReplicasAfterAppend
+		return Error{Kind: refusal.Message, Message: refusal.Description}, !afterAppend
+	}
+	if errors.Is(err, kgo.ErrRecordTimeout) || errors.Is(err, kgo.ErrClientClosed) || errors.Is(err, context.Canceled) {
+		return noAnswer, false
+	}
+	return Error{Kind: "CLIENT_ERROR", Message: err.Error()}, false
+}
+
+// tally collects answers. Times count from the start of the load.
+type tally struct {
+	paced bool
+
+	mu                     sync.Mutex
+	closed                 bool // the outcome is taken, and late answers no longer count
+	counts                 Counts
+	errors                 map[string]Error
+	fromSchedule, fromSend latency.Histogram
+	slowest, lastAnswer    time.Duration
+}
+
+func newTally(paced bool) *tally { return &tally{paced: paced, errors: map[string]Error{}} }
+
+func (t *tally) acknowledge(records, bytes, keyBytes int64, due, sent, now time.Duration) {
+	took := now - sent
+	t.mu.Lock()
+	if !t.closed {
+		t.counts.Acknowledged += records
+		t.counts.Bytes += bytes
+		t.counts.KeyBytes += keyBytes
+		t.counts.SendSeconds += float64(took) * float64(records) * 1e-9
+		t.fromSend.Add(took, records)
+		if t.paced {
+			t.fromSchedule.Add(now-due, records)
+		}
+		t.slowest, t.lastAnswer = max(t.slowest, took), max(t.lastAnswer, now)
+	}
+	t.mu.Unlock()
+}
+
+// fail counts records that an error ended. An earlier attempt with no answer may have stored them all the same.
+func (t *tally) fail(records int64, err error, mayBeStored bool, now time.Duration) {
+	e, refused := classify(err)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed || records == 0 {
+		return
+	}
+	if refused && !mayBeStored {
+		t.counts.Failed += records
+	} else {
+		t.counts.Unconfirmed += records
+	}
+	e.Records = t.errors[e.Kind].Records + records
+	t.errors[e.Kind], t.lastAnswer = e, max(t.lastAnswer, now)
+}
+
+// revise notes that a transaction ended now, and takes back acknowledgements that it did not commit.
+func (t *tally) revise(undone transaction, now time.Duration) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.counts.Acknowledged -= undone.records
+	t.counts.Bytes -= undone.bytes
+	t.counts.KeyBytes -= undone.keyBytes
+	t.lastAnswer = max(t.lastAnswer, now)
+}

@@ -1,0 +1,146 @@
+// Package traffic counts what crosses the wire, by broker and by partition: batches, requests and throttling.
+package traffic
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/topics"
+)
+
+// Broker is the traffic with one broker.
+type Broker struct {
+	ID                 int32
+	Records, WireBytes int64
+	Requests           int64
+	RequestTime        time.Duration // summed over requests
+	SlowestRequest     time.Duration
+	Busy               time.Duration // while at least one request was out
+	Throttled          time.Duration // while a quota held a client back
+
+	busyUntil, throttledUntil time.Time
+}
+
+// Totals is the traffic since the last reset.
+type Totals struct {
+	Batches, Records      int64
+	PlainBytes, WireBytes int64 // of batches, before and after compression
+	Brokers               []Broker
+	Partitions            []int64 // records, by slot
+}
+
+// Meter is a franz-go hook. The batch engines report what franz-go does not see themselves.
+type Meter struct {
+	key    kmsg.Key
+	layout *topics.Layout
+
+	mu      sync.Mutex
+	since   time.Time
+	totals  Totals
+	brokers map[int32]*Broker
+}
+
+// NewMeter watches one kind of request, Produce or Fetch.
+func NewMeter(key kmsg.Key, layout *topics.Layout) *Meter {
+	m := &Meter{key: key, layout: layout}
+	m.Reset()
+	return m
+}
+
+// Reset forgets what came before.
+func (m *Meter) Reset() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.since, m.brokers = time.Now(), map[int32]*Broker{}
+	m.totals = Totals{Partitions: make([]int64, len(m.layout.Partitions))}
+}
+
+// Totals returns a copy of the counts.
+func (m *Meter) Totals() Totals {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	totals := m.totals
+	totals.Partitions = slices.Clone(totals.Partitions)
+	for _, broker := range m.brokers {
+		totals.Brokers = append(totals.Brokers, *broker)
+	}
+	slices.SortFunc(totals.Brokers, func(a, b Broker) int { return cmp.Compare(a.ID, b.ID) })
+	return totals
+}
+
+func (m *Meter) broker(id int32) *Broker {
+	broker := m.brokers[id]
+	if broker == nil {
+		broker = &Broker{ID: id, busyUntil: m.since}
+		m.brokers[id] = broker
+	}
+	return broker
+}
+
+// Batch counts a batch that a broker took or served.
+func (m *Meter) Batch(brokerID int32, slot int, records, plainBytes, wireBytes int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.totals.Batches++
+	m.totals.Records += records
+	m.totals.PlainBytes += plainBytes
+	m.totals.WireBytes += wireBytes
+	if slot >= 0 {
+		m.totals.Partitions[slot] += records
+	}
+	broker := m.broker(brokerID)
+	broker.Records += records
+	broker.WireBytes += wireBytes
+}
+
+// OnProduceBatchWritten implements kgo.HookProduceBatchWritten.
+func (m *Meter) OnProduceBatchWritten(broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.ProduceBatchMetrics) {
+	m.OnFetchBatchRead(broker, topic, partition, kgo.FetchBatchMetrics(batch))
+}
+
+// OnFetchBatchRead implements kgo.HookFetchBatchRead, whose sizes leave out the batch's header.
+func (m *Meter) OnFetchBatchRead(broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.FetchBatchMetrics) {
+	m.Batch(broker.NodeID, m.layout.Slot(topic, partition), int64(batch.NumRecords),
+		int64(recordbatch.HeaderBytes+batch.UncompressedBytes), int64(recordbatch.HeaderBytes+batch.CompressedBytes))
+}
+
+// OnBrokerE2E implements kgo.HookBrokerE2E.
+func (m *Meter) OnBrokerE2E(meta kgo.BrokerMetadata, key int16, request kgo.BrokerE2E) {
+	if key == m.key.Int16() {
+		m.Request(meta.NodeID, request.DurationE2E())
+	}
+}
+
+// Request counts a request that has just ended.
+func (m *Meter) Request(brokerID int32, took time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	now, broker := time.Now(), m.broker(brokerID)
+	broker.Requests++
+	broker.RequestTime += took
+	broker.SlowestRequest = max(broker.SlowestRequest, took)
+	broker.Busy += min(took, now.Sub(broker.busyUntil))
+	broker.busyUntil = now
+}
+
+// OnBrokerThrottle implements kgo.HookBrokerThrottle.
+func (m *Meter) OnBrokerThrottle(meta kgo.BrokerMetadata, pause time.Duration, _ bool) {
+	m.Throttle(meta.NodeID, pause)
+}
+
+// Throttle counts a pause that a broker has just asked for. Each request in flight reports the same one, which counts once.
+func (m *Meter) Throttle(brokerID int32, pause time.Duration) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	broker := m.broker(brokerID)
+	if until := time.Now().Add(pause); until.After(broker.throttledUntil) {
+		broker.Throttled += min(pause, until.Sub(broker.throttledUntil))
+		broker.throttledUntil = until
+	}
+}
