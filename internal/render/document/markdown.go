@@ -41,7 +41,10 @@ func (d *Document) WriteMarkdown(w io.Writer) error {
 			fmt.Fprintln(out)
 		}
 		if s.Table != nil {
-			s.Table.filled().markdown(out)
+			if err := s.Table.filled().markdown(out); err != nil {
+				return err
+			}
+			fmt.Fprintln(out)
 		}
 		for _, line := range s.Lines {
 			paragraph("%s", line)
@@ -66,23 +69,4 @@ func (d *Document) closingSections() []Section {
 	whole.Add(warnings)
 	whole.Add(Section{Heading: "Effective settings", Table: settings})
 	return whole.Sections
-}
-
-func (t *Table) markdown(out io.Writer) {
-	row := func(cells []string) { fmt.Fprintf(out, "| %s |\n", strings.Join(cells, " | ")) }
-	titles, rules := make([]string, len(t.Columns)), make([]string, len(t.Columns))
-	for i, column := range t.Columns {
-		if titles[i], rules[i] = escape(column.Title), "---"; column.Number {
-			rules[i] = "--:"
-		}
-	}
-	row(titles)
-	row(rules)
-	for _, cells := range t.Rows {
-		for i := range cells {
-			cells[i] = escape(cells[i])
-		}
-		row(cells)
-	}
-	fmt.Fprintln(out)
 }
