@@ -11,9 +11,9 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/kperf/kperf/internal/units"
 )
@@ -60,26 +60,25 @@ func ReadText(path string) (string, error) {
 	return string(UTF8(data)), err
 }
 
-// UTF8 converts text that was saved as UTF-16, with a byte-order mark, or in Windows' Western encoding.
+// UTF8 returns text as UTF-8 with no byte-order mark. A mark says whether the text is UTF-8 or UTF-16.
+// Text that has none and is not valid UTF-8 is read as Windows-1252, which Java's properties files need.
 func UTF8(data []byte) []byte {
-	var from encoding.Encoding
-	switch {
-	case len(data) >= 2 && (data[0] == 0xff && data[1] == 0xfe || data[0] != 0 && data[1] == 0):
-		from = unicode.UTF16(unicode.LittleEndian, unicode.UseBOM)
-	case len(data) >= 2 && (data[0] == 0xfe && data[1] == 0xff || data[0] == 0 && data[1] != 0):
-		from = unicode.UTF16(unicode.BigEndian, unicode.UseBOM)
-	case !utf8.Valid(data):
-		from = charmap.Windows1252
-	default:
-		return bytes.TrimPrefix(data, []byte("\xef\xbb\xbf"))
+	if utf8.Valid(data) {
+		// A decoder would copy the text, and a saved result can be hundreds of megabytes long.
+		return bytes.TrimPrefix(data, []byte("\ufeff"))
 	}
-	decoded, _ := from.NewDecoder().Bytes(data) // these decoders replace bad input and never fail
+
+	decoder := unicode.BOMOverride(charmap.Windows1252.NewDecoder())
+	decoded, _, _ := transform.Bytes(decoder, data) // These decoders replace bad input and never fail.
 	return decoded
 }
 
 // describe names the user's path once, and never a temporary one.
 func describe(verb, path string, err error) error {
 	if inner, ok := errors.AsType[*fs.PathError](err); ok {
+		err = inner.Err
+	}
+	if inner, ok := errors.AsType[*os.LinkError](err); ok {
 		err = inner.Err
 	}
 	return fmt.Errorf("cannot %s %s: %w", verb, path, err)
