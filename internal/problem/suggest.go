@@ -1,9 +1,11 @@
 package problem
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // Suggest returns `; did you mean "x"?` for the known word nearest to word, or "" if none is near.
@@ -12,36 +14,34 @@ func Suggest(word string, known []string) string {
 	if len(word) > longest {
 		return ""
 	}
-	best, nearest := "", min(3, 1+len(word)/4)+1
-	for _, candidate := range known {
-		if d := distance(strings.ToLower(word), strings.ToLower(candidate)); d < nearest {
-			best, nearest = candidate, d
-		}
-	}
-	if i := slices.IndexFunc(known, func(candidate string) bool { return strings.HasPrefix(candidate, word+"-") }); best == "" && i >= 0 {
-		best = known[i] // only its first words were given
-	}
+
+	best := cmp.Or(nearest(word, known), completion(word, known))
 	if best == "" {
 		return ""
 	}
 	return fmt.Sprintf("; did you mean %q?", best)
 }
 
-// distance is the number of one-byte edits that turn a into b.
-func distance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				diagonal++
-			}
-			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+// nearest returns the known word that is the fewest edits away, if it is near enough for word to be a slip.
+func nearest(word string, known []string) string {
+	best := ""
+	mostEdits := min(3, 1+len(word)/4)
+	for _, candidate := range known {
+		edits := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(candidate))
+		if edits <= mostEdits {
+			best = candidate
+			mostEdits = edits - 1
 		}
 	}
-	return row[len(b)]
+	return best
+}
+
+// completion returns the first known name that starts with the given words, as batch-size does with batch.
+func completion(words string, known []string) string {
+	for _, candidate := range known {
+		if strings.HasPrefix(candidate, words+"-") {
+			return candidate
+		}
+	}
+	return ""
 }
