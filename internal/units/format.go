@@ -5,7 +5,13 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
 )
+
+// english groups digits with commas, whatever the user's locale is.
+var english = message.NewPrinter(language.English)
 
 // Plain prints a number for programs: no exponent, no separators, and no noise from binary fractions.
 func Plain(value float64) string {
@@ -15,13 +21,7 @@ func Plain(value float64) string {
 
 // Grouped prints a number with thousands separators and the given decimals.
 func Grouped(value float64, decimals int) string {
-	digits, fraction, _ := strings.Cut(strconv.FormatFloat(math.Abs(value), 'f', decimals, 64), ".")
-	for i := len(digits) - 3; i > 0; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	if fraction != "" {
-		digits += "." + fraction
-	}
+	digits := english.Sprintf("%.*f", decimals, math.Abs(value))
 	if value < 0 {
 		return "-" + digits
 	}
@@ -34,7 +34,7 @@ func Whole[T int | int32 | int64](count T) string { return Grouped(float64(count
 // Figure prints a measurement with three significant digits, or all those before the point.
 func Figure(value float64) string {
 	size := math.Abs(value)
-	if size == 0 || size >= 99.95 {
+	if size == 0 || size >= 99.95 || math.IsNaN(size) {
 		return Grouped(value, 0)
 	}
 	return Grouped(value, min(6, 2-int(math.Floor(math.Log10(size*1.0005)))))
