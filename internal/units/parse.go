@@ -2,6 +2,7 @@
 package units
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
@@ -112,11 +113,14 @@ var (
 	bitsOrBytes = regexp.MustCompile(`^([KMG]b(/s)?|[kKmMgG]bps)$`)
 )
 
+// ErrBitsOrBytes is what ParseRate's error wraps if the unit, such as Mbps or Mb/s, is used for both.
+var ErrBitsOrBytes = errors.New("could be bits or bytes")
+
 // ParseRate reads records (100k, 0.5, 20/s) or bytes (50MB/s, 1Gbit/s) a second.
 func ParseRate(text string) (Rate, error) {
 	number, unit, ok := split(text)
 	if bitsOrBytes.MatchString(unit) {
-		return Rate{}, fmt.Errorf("%q could be bits or bytes; write MB/s or Mbit/s", text)
+		return Rate{}, fmt.Errorf("%q %w; write MB/s or Mbit/s", text, ErrBitsOrBytes)
 	}
 	unit = strings.TrimSuffix(strings.ToLower(unit), "/s")
 	for i, scales := range []map[string]float64{multiples, byteUnits, bitUnits} {

@@ -2,6 +2,7 @@
 package planinput
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -194,7 +195,7 @@ func mbps(field func(*Values) *float64) func(*Values, string) (string, error) {
 		if rate.InBytes {
 			return rate.PerSecond / units.MB, nil
 		}
-		if err != nil && !strings.Contains(err.Error(), "bits") {
+		if err != nil && !errors.Is(err, units.ErrBitsOrBytes) {
 			_, err = units.Number(text)
 		}
 		return rate.PerSecond, err
