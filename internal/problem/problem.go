@@ -8,6 +8,9 @@ import (
 	"strings"
 )
 
+// ErrBadInput matches every List under errors.Is, so that a program can tell a mistake from a failure.
+var ErrBadInput = errors.New("bad input")
+
 // Problem is one mistake in a flag or a file.
 type Problem struct {
 	Where   string // a flag, or file:line
@@ -67,6 +70,9 @@ func (l List) Error() string {
 	}
 	return text.String()
 }
+
+// Is makes errors.Is match the list with ErrBadInput.
+func (l List) Is(target error) bool { return target == ErrBadInput }
 
 // Is reports whether err is bad input.
 func Is(err error) bool {
