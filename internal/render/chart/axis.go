@@ -9,21 +9,51 @@ import (
 	"github.com/kperf/kperf/internal/units"
 )
 
+// apply sets up one of gonum's axes so that it holds the values.
 func (a Axis) apply(axis *plot.Axis, values []float64, vertical bool) {
-	axis.Label.Text, axis.Label.Padding, axis.Padding = printable(a.Label, 60), 4, 0
-	label, tick := textStyle(10, ink), textStyle(9, ink)
-	axis.Label.TextStyle.Font, axis.Label.TextStyle.Color = label.Font, label.Color
-	axis.Tick.Label.Font, axis.Tick.Label.Color = tick.Font, tick.Color
-	axis.Color, axis.Tick.Color, axis.Tick.Length = muted, muted, 3
+	axis.Padding = 0
+	axis.Color = muted
+
+	label := textStyle(10, ink)
+	axis.Label.Text = printable(a.Label, 60)
+	axis.Label.Padding = 4
+	axis.Label.TextStyle.Font = label.Font
+	axis.Label.TextStyle.Color = label.Color
+
+	tick := textStyle(9, ink)
+	axis.Tick.Label.Font = tick.Font
+	axis.Tick.Label.Color = tick.Color
+	axis.Tick.Color = muted
+	axis.Tick.Length = 3
+
+	low, high, ticks := a.scale(values, vertical)
+	axis.Min, axis.Max = low, high
+	axis.Tick.Marker = labelled(ticks, vertical)
+	if a.Log {
+		axis.Scale = plot.LogScale{}
+	}
+}
+
+// bounds returns the least range that holds the values, the axis's own ticks, its reach and zero.
+// A log scale leaves out whatever is not above zero.
+func (a Axis) bounds(values []float64) (low, high float64) {
 	for _, tick := range a.Ticks {
 		values = append(values, tick.At)
 	}
-	values = slices.DeleteFunc(append(values, 0, a.Reach), func(v float64) bool { return a.Log && v <= 0 })
+	values = append(values, 0, a.Reach)
+
+	values = slices.DeleteFunc(values, func(v float64) bool { return a.Log && v <= 0 })
 	if len(values) == 0 {
-		values = []float64{1}
+		return 1, 1
 	}
-	low, high := slices.Min(values), slices.Max(values)
-	ticks := a.Ticks
+	return slices.Min(values), slices.Max(values)
+}
+
+// scale chooses where the axis starts and ends, and its ticks.
+func (a Axis) scale(values []float64, vertical bool) (low, high float64, ticks []Tick) {
+	low, high = a.bounds(values)
+	ticks = a.Ticks
+
 	switch {
 	case a.Names != nil:
 		low, high = -0.5, float64(len(a.Names))-0.5
@@ -38,25 +68,27 @@ func (a Axis) apply(axis *plot.Axis, values []float64, vertical bool) {
 		low, high = ticks[0].At, ticks[len(ticks)-1].At
 	case ticks == nil:
 		ticks = round(low, high, a.Integers)
-		if high = ticks[len(ticks)-1].At; vertical {
+		high = ticks[len(ticks)-1].At
+		if vertical {
 			low = ticks[0].At
 		}
 		ticks = slices.DeleteFunc(ticks, func(t Tick) bool { return t.At < low })
 	}
-	if axis.Min, axis.Max = low, high; a.Log {
-		axis.Scale = plot.LogScale{}
-	}
-	axis.Tick.Marker = labelled(ticks, vertical)
+	return low, high, ticks
 }
 
 // labelled thins ticks until their labels fit.
 func labelled(ticks []Tick, vertical bool) plot.ConstantTicks {
-	const mostLabels, axisColumns = 12, 68
+	const (
+		mostLabels  = 12
+		axisColumns = 68
+	)
 	every := 1 + (len(ticks)-1)/mostLabels
 	columns := 16
 	if !vertical {
 		columns = max(5, axisColumns*every/len(ticks))
 	}
+
 	var kept plot.ConstantTicks
 	for i := 0; i < len(ticks); i += every {
 		kept = append(kept, plot.Tick{Value: ticks[i].At, Label: printable(ticks[i].Label, columns)})
@@ -69,6 +101,7 @@ func round(low, high float64, integers bool) (ticks []Tick) {
 	if high <= low {
 		high = low + 1
 	}
+
 	step := math.Pow(10, math.Floor(math.Log10((high-low)/6)))
 	for _, factor := range []float64{2, 2.5, 2} {
 		if (high-low)/step > 6 {
@@ -78,6 +111,7 @@ func round(low, high float64, integers bool) (ticks []Tick) {
 	if integers {
 		step = max(step, 1)
 	}
+
 	for i := math.Floor(low / step); (i-1)*step < high*(1-1e-9) && len(ticks) < 20; i++ {
 		ticks = append(ticks, Tick{i * step, Compact(i * step)})
 	}
@@ -90,13 +124,15 @@ func decades(low, high float64) (ticks []Tick) {
 	if high/low < 300 {
 		factors = []float64{1, 2, 5}
 	}
+
 	for power := math.Floor(math.Log10(low)); len(ticks) < 700; power++ {
 		for _, factor := range factors {
 			at := factor * math.Pow(10, power)
 			if at <= low {
 				ticks = nil
 			}
-			if ticks = append(ticks, Tick{at, Compact(at)}); at >= high && len(ticks) > 1 {
+			ticks = append(ticks, Tick{at, Compact(at)})
+			if at >= high && len(ticks) > 1 {
 				return ticks
 			}
 		}

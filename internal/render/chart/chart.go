@@ -18,16 +18,16 @@ type Panel struct {
 	Title, Note string
 	X, Y        Axis
 	Series      []Series
-	Shade       Span // of X; labelled in the legend
+	Shade       Span // Shade is a stretch of X, and is labelled in the legend.
 }
 
 // Axis is one axis. Its label includes the unit.
 type Axis struct {
 	Label    string
 	Log      bool
-	Ticks    []Tick   // in place of round numbers
-	Names    []string // of categories, which stand at 0, 1, 2 and so on
-	Reach    float64  // the axis goes at least this far, so that panels can share a scale
+	Ticks    []Tick   // Ticks take the place of round numbers.
+	Names    []string // Names are categories, which stand at 0, 1, 2 and so on.
+	Reach    float64  // The axis goes at least this far, so that panels can share a scale.
 	Integers bool
 }
 
@@ -46,13 +46,13 @@ type Span struct {
 // Style is how a series is drawn.
 type Style int
 
-// The styles.
+// These are the styles of a series.
 const (
-	Line      Style = iota // with a mark at each point, if there are few
-	Dots                   // marks alone
-	Bars                   // over categories, grouped with the other series
-	Lanes                  // a block from Low to High along X, on the category Y
-	Reference              // a dashed grey line
+	Line      Style = iota // A line has a mark at each point, if there are few.
+	Dots                   // Dots are marks with no line.
+	Bars                   // Bars stand over categories, grouped with the other series.
+	Lanes                  // Lanes have a block from Low to High along X, on the category Y.
+	Reference              // A reference is a dashed grey line.
 )
 
 // Series is one entry of the legend. One with no name has none.
@@ -65,7 +65,7 @@ type Series struct {
 // Point is a value and, if High is above Low, its spread.
 type Point struct{ X, Y, Low, High float64 }
 
-// The size of a panel, in points.
+// A panel has this size, in points.
 const panelWidth, panelHeight = 400, 280
 
 // palette is Okabe and Ito's, which colour-blind readers can tell apart. Marks differ in shape too.
@@ -77,19 +77,23 @@ var palette = []color.RGBA{
 // MostSeries is how many series a panel can tell apart.
 const MostSeries = 8
 
+// layOut returns how many columns the panels stand in, and the size of the whole picture.
 func layOut(panels []Panel) (columns int, width, height vg.Length) {
 	columns = max(1, min(2, len(panels)))
-	return columns, vg.Length(columns * panelWidth), vg.Length(max(1, (len(panels)+columns-1)/columns) * panelHeight)
+	rows := max(1, (len(panels)+columns-1)/columns)
+	return columns, vg.Length(columns * panelWidth), vg.Length(rows * panelHeight)
 }
 
 func drawAll(canvas vg.CanvasSizer, panels []Panel) {
 	whole := draw.New(canvas)
 	fill(whole, color.White, whole.Rectangle)
+
 	columns, _, height := layOut(panels)
 	for i := range panels {
-		corner := vg.Point{X: vg.Length(i % columns * panelWidth), Y: height - vg.Length((i/columns+1)*panelHeight)}
-		panels[i].draw(draw.Canvas{Canvas: canvas,
-			Rectangle: vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: panelHeight})}})
+		row, column := i/columns, i%columns
+		corner := vg.Point{X: vg.Length(column * panelWidth), Y: height - vg.Length((row+1)*panelHeight)}
+		box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: panelHeight})}
+		panels[i].draw(draw.Canvas{Canvas: canvas, Rectangle: box})
 	}
 }
 
@@ -100,9 +104,13 @@ func SVG(panels ...Panel) []byte {
 	_, width, height := layOut(panels)
 	canvas := vgsvg.New(width, height)
 	drawAll(canvas, panels)
+
 	var out bytes.Buffer
-	_, _ = canvas.WriteTo(&out)                                           // a buffer takes everything
-	svg := out.Bytes()[max(0, bytes.Index(out.Bytes(), []byte("<svg"))):] // without the XML prolog, it can stand in a page too
+	_, _ = canvas.WriteTo(&out) // Writing to a buffer cannot fail.
+
+	// Without the XML prolog, the picture can stand in an HTML page too.
+	start := max(0, bytes.Index(out.Bytes(), []byte("<svg")))
+	svg := out.Bytes()[start:]
 	return fontFamily.ReplaceAll(svg, []byte(`style="font-family:'Liberation Sans',Arial,Helvetica,sans-serif`))
 }
 
@@ -111,6 +119,7 @@ func PNG(w io.Writer, panels ...Panel) error {
 	_, width, height := layOut(panels)
 	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(144))
 	drawAll(canvas, panels)
+
 	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
 	return err
 }

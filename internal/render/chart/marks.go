@@ -21,7 +21,8 @@ func (s Series) pen(index int) draw.LineStyle {
 func (s Series) drawMark(c draw.Canvas, index int, at vg.Point) {
 	const manyPoints = 40
 	if s.Style == Dots || s.Style == Line && len(s.Points) <= manyPoints {
-		c.DrawGlyphNoClip(draw.GlyphStyle{Color: s.pen(index).Color, Radius: 2.6, Shape: shapes[index%len(shapes)]}, at)
+		glyph := draw.GlyphStyle{Color: s.pen(index).Color, Radius: 2.6, Shape: shapes[index%len(shapes)]}
+		c.DrawGlyphNoClip(glyph, at)
 	}
 }
 
@@ -41,8 +42,11 @@ func (s Series) drawSwatch(c draw.Canvas, index int, box vg.Rectangle) {
 type shading Span
 
 func (s shading) Plot(c draw.Canvas, p *plot.Plot) {
-	if x, _ := p.Transforms(&c); s.To > s.From {
-		fill(c, faint, vg.Rectangle{Min: vg.Point{X: x(s.From), Y: c.Min.Y}, Max: vg.Point{X: x(s.To), Y: c.Max.Y}})
+	if s.To > s.From {
+		toX, _ := p.Transforms(&c)
+		bottomLeft := vg.Point{X: toX(s.From), Y: c.Min.Y}
+		topRight := vg.Point{X: toX(s.To), Y: c.Max.Y}
+		fill(c, faint, vg.Rectangle{Min: bottomLeft, Max: topRight})
 	}
 }
 
@@ -51,35 +55,52 @@ type marks Panel
 
 func (m *marks) Plot(c draw.Canvas, p *plot.Plot) {
 	toX, toY := p.Transforms(&c)
-	// A log scale has no place for 0, so it stands at the axis.
-	place := func(x, y float64) vg.Point { return vg.Point{X: toX(max(x, p.X.Min)), Y: toY(max(y, p.Y.Min))} }
-	for i, s := range m.Series {
-		pen := s.pen(i)
-		var path []vg.Point
-		for _, point := range s.Points {
-			whisker := draw.LineStyle{Color: pen.Color, Width: 0.8}
-			switch s.Style {
-			case Lanes:
-				fill(c, pen.Color, vg.Rectangle{Min: place(point.Low, point.Y-0.4), Max: place(point.High, point.Y+0.4)})
-				continue
-			case Bars:
-				width := min(0.8/float64(len(m.Series)), 0.45)
-				point.X += width * (float64(i) - float64(len(m.Series)-1)/2)
-				fill(c, pen.Color, vg.Rectangle{Min: place(point.X-0.46*width, 0), Max: place(point.X+0.46*width, point.Y)})
-				whisker.Color = ink
-			case Line, Reference:
-				path = append(path, place(point.X, point.Y))
-			case Dots:
-			}
-			if low, high := place(point.X, point.Low), place(point.X, point.High); point.High > point.Low {
-				c.StrokeLines(whisker, []vg.Point{low, high}, capAt(low), capAt(high))
-			}
-			s.drawMark(c, i, place(point.X, point.Y))
-		}
-		if len(path) > 1 {
-			c.StrokeLines(pen, path)
-		}
+	place := func(x, y float64) vg.Point {
+		// A log scale has no place for 0, so it stands at the axis.
+		return vg.Point{X: toX(max(x, p.X.Min)), Y: toY(max(y, p.Y.Min))}
+	}
+
+	for i := range m.Series {
+		m.drawSeries(c, i, place)
 	}
 }
 
-func capAt(p vg.Point) []vg.Point { return []vg.Point{{X: p.X - 2.5, Y: p.Y}, {X: p.X + 2.5, Y: p.Y}} }
+func (m *marks) drawSeries(c draw.Canvas, index int, place func(x, y float64) vg.Point) {
+	s := m.Series[index]
+	pen := s.pen(index)
+
+	var path []vg.Point
+	for _, point := range s.Points {
+		whisker := draw.LineStyle{Color: pen.Color, Width: 0.8}
+		switch s.Style {
+		case Lanes:
+			block := vg.Rectangle{Min: place(point.Low, point.Y-0.4), Max: place(point.High, point.Y+0.4)}
+			fill(c, pen.Color, block)
+			continue
+		case Bars:
+			width := min(0.8/float64(len(m.Series)), 0.45)
+			point.X += width * (float64(index) - float64(len(m.Series)-1)/2)
+			bar := vg.Rectangle{Min: place(point.X-0.46*width, 0), Max: place(point.X+0.46*width, point.Y)}
+			fill(c, pen.Color, bar)
+			whisker.Color = ink
+		case Line, Reference:
+			path = append(path, place(point.X, point.Y))
+		case Dots:
+		}
+
+		if point.High > point.Low {
+			low, high := place(point.X, point.Low), place(point.X, point.High)
+			c.StrokeLines(whisker, []vg.Point{low, high}, capAt(low), capAt(high))
+		}
+		s.drawMark(c, index, place(point.X, point.Y))
+	}
+
+	if len(path) > 1 {
+		c.StrokeLines(pen, path)
+	}
+}
+
+// capAt returns the short stroke across the end of a whisker.
+func capAt(p vg.Point) []vg.Point {
+	return []vg.Point{{X: p.X - 2.5, Y: p.Y}, {X: p.X + 2.5, Y: p.Y}}
+}

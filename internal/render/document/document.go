@@ -3,18 +3,19 @@
 package document
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/kperf/kperf/internal/warning"
 )
 
-// Document is a report.
+// Document is the content of a report, with no layout.
 type Document struct {
 	Title    string
-	Context  string   // what was run, and where
-	Answer   []string // last on a terminal, where the eye ends up; first on a page
-	Bad      bool     // the answer is bad news
+	Context  string   // Context says what was run, and where.
+	Answer   []string // Answer comes first on a page, and last on a terminal, where the eye ends up.
+	Bad      bool     // Bad marks the answer as bad news.
 	Sections []Section
 	Warnings []warning.Warning
 	Settings []Fact
@@ -43,7 +44,7 @@ type Table struct {
 // Column is a column of a table. One with no value in any row is left out.
 type Column struct {
 	Title  string
-	Number bool // aligned right, and sorted by value
+	Number bool // Numbers are aligned right, and sorted by value.
 	// Spare columns are dropped on a terminal, highest first, until the table fits.
 	Spare int
 }
@@ -61,28 +62,48 @@ func (d *Document) Add(section Section) {
 	}
 }
 
-// filled returns the table without its empty columns, and with text that is safe to print.
+// filled returns a copy of the table without its empty columns, and with text that is safe to print.
 func (t *Table) filled() *Table {
 	out := &Table{Rows: make([][]string, len(t.Rows))}
 	for i, column := range t.Columns {
-		used := false
-		for _, row := range t.Rows {
-			used = used || i < len(row) && row[i] != ""
-		}
+		used := slices.ContainsFunc(t.Rows, func(row []string) bool { return cellAt(row, i) != "" })
 		if !used {
 			continue
 		}
+
 		column.Title = Printable(column.Title)
 		out.Columns = append(out.Columns, column)
 		for r, row := range t.Rows {
-			cell := ""
-			if i < len(row) {
-				cell = Printable(row[i])
-			}
-			out.Rows[r] = append(out.Rows[r], cell)
+			out.Rows[r] = append(out.Rows[r], Printable(cellAt(row, i)))
 		}
 	}
 	return out
+}
+
+// cellAt returns a cell of a row, which may be shorter than its table.
+func cellAt(row []string, column int) string {
+	if column >= len(row) {
+		return ""
+	}
+	return row[column]
+}
+
+// closingSections returns the sections, followed by the warnings and the settings.
+func (d *Document) closingSections() []Section {
+	warnings := Section{Heading: "Warnings"}
+	for _, warning := range d.Warnings {
+		warnings.Facts = append(warnings.Facts, Fact{string(warning.Code), warning.Message})
+	}
+
+	settings := &Table{Columns: []Column{{Title: "setting"}, {Title: "value"}}}
+	for _, setting := range d.Settings {
+		settings.Add(setting.Name, setting.Value)
+	}
+
+	whole := Document{Sections: slices.Clone(d.Sections)}
+	whole.Add(warnings)
+	whole.Add(Section{Heading: "Effective settings", Table: settings})
+	return whole.Sections
 }
 
 // Printable replaces control characters, which could move a terminal's cursor or break a table's row.

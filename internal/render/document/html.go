@@ -19,67 +19,96 @@ var (
 	pageScript string
 )
 
-// WriteHTML writes one page that needs no network: its policy allows no request, and no script but its own.
-func (d *Document) WriteHTML(w io.Writer, panels []chart.Panel) error {
-	out := bufio.NewWriter(w)
-	element := func(tag, attributes, text string) {
-		if text != "" {
-			fmt.Fprintf(out, "<%s%s>%s</%s>\n", tag, attributes, html.EscapeString(Printable(text)), tag)
-		}
-	}
-	digest := sha256.Sum256([]byte(pageScript))
-	fmt.Fprintf(out, `<!doctype html>
+// pageHead is a format. It takes the digest of the page's script, and then the style sheet.
+const pageHead = `<!doctype html>
 <html lang="en">
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'">
+<meta http-equiv="Content-Security-Policy" content="` + pagePolicy + `">
 <link rel="icon" href="data:,">
 <style>%s</style>
-`, base64.StdEncoding.EncodeToString(digest[:]), pageStyle)
-	element("title", "", d.Title)
+`
+
+const pagePolicy = "default-src 'none'; img-src data:; style-src 'unsafe-inline'; script-src 'sha256-%s'"
+
+// WriteHTML writes one page that needs no network: its policy allows no request, and no script but its own.
+func (d *Document) WriteHTML(w io.Writer, panels []chart.Panel) error {
+	out := bufio.NewWriter(w)
+
+	digest := sha256.Sum256([]byte(pageScript))
+	fmt.Fprintf(out, pageHead, base64.StdEncoding.EncodeToString(digest[:]), pageStyle)
+	element(out, "title", "", d.Title)
+
 	fmt.Fprint(out, "<main>\n")
-	element("h1", "", d.Title)
-	element("p", ` class="context"`, d.Context)
+	element(out, "h1", "", d.Title)
+	element(out, "p", ` class="context"`, d.Context)
+	d.answerHTML(out)
+
+	fmt.Fprint(out, "<div class=\"charts\">\n")
+	for _, panel := range panels {
+		label := escapeHTML(panel.Title)
+		fmt.Fprintf(out, "<figure role=\"img\" aria-label=\"%s\">%s</figure>\n", label, chart.SVG(panel))
+	}
+	fmt.Fprint(out, "</div>\n")
+
+	for _, section := range d.closingSections() {
+		section.html(out)
+	}
+	if d.Command != "" {
+		element(out, "h2", "", "To repeat it")
+		element(out, "pre", "", d.Command)
+	}
+
+	fmt.Fprintf(out, "</main>\n<script>%s</script>\n</html>\n", pageScript)
+	return out.Flush()
+}
+
+func escapeHTML(text string) string { return html.EscapeString(Printable(text)) }
+
+// element writes text between tags, unless there is no text.
+func element(out io.Writer, tag, attributes, text string) {
+	if text != "" {
+		fmt.Fprintf(out, "<%s%s>%s</%s>\n", tag, attributes, escapeHTML(text), tag)
+	}
+}
+
+func (d *Document) answerHTML(out io.Writer) {
 	class := "answer"
 	if d.Bad {
 		class += " bad"
 	}
+
 	fmt.Fprintf(out, "<div class=%q>\n", class)
 	for _, line := range d.Answer {
-		element("p", "", line)
+		element(out, "p", "", line)
 	}
 	if len(d.Warnings) > 0 {
-		fmt.Fprintf(out, `<p class="context">Read the <a href="#Warnings">warnings</a> (%d) before you rely on this.</p>`, len(d.Warnings))
-	}
-	fmt.Fprint(out, "</div>\n<div class=\"charts\">\n")
-	for _, panel := range panels {
-		fmt.Fprintf(out, "<figure role=\"img\" aria-label=\"%s\">%s</figure>\n", html.EscapeString(Printable(panel.Title)),
-			chart.SVG(panel))
+		const link = `<a href="#Warnings">warnings</a>`
+		fmt.Fprintf(out, `<p class="context">Read the %s (%d) before you rely on this.</p>`,
+			link, len(d.Warnings))
 	}
 	fmt.Fprint(out, "</div>\n")
-	for _, s := range d.closingSections() {
-		element("h2", ` id="`+html.EscapeString(Printable(s.Heading))+`"`, s.Heading)
-		if len(s.Facts) > 0 {
-			fmt.Fprint(out, "<dl>\n")
-			for _, fact := range s.Facts {
-				element("dt", "", fact.Name+" ")
-				element("dd", "", fact.Value+" ")
-			}
-			fmt.Fprint(out, "</dl>\n")
+}
+
+func (s Section) html(out io.Writer) {
+	element(out, "h2", ` id="`+escapeHTML(s.Heading)+`"`, s.Heading)
+
+	if len(s.Facts) > 0 {
+		fmt.Fprint(out, "<dl>\n")
+		for _, fact := range s.Facts {
+			// The spaces keep an empty name or value from losing its element.
+			element(out, "dt", "", fact.Name+" ")
+			element(out, "dd", "", fact.Value+" ")
 		}
-		if s.Table != nil {
-			s.Table.filled().html(out)
-		}
-		for _, line := range s.Lines {
-			element("p", "", line)
-		}
+		fmt.Fprint(out, "</dl>\n")
 	}
-	if d.Command != "" {
-		element("h2", "", "To repeat it")
-		element("pre", "", d.Command)
+
+	if s.Table != nil {
+		s.Table.filled().html(out)
 	}
-	fmt.Fprintf(out, "</main>\n<script>%s</script>\n</html>\n", pageScript)
-	return out.Flush()
+	for _, line := range s.Lines {
+		element(out, "p", "", line)
+	}
 }
 
 func (t *Table) html(out io.Writer) {
@@ -89,11 +118,14 @@ func (t *Table) html(out io.Writer) {
 		}
 		return ""
 	}
+
 	fmt.Fprint(out, `<div class="scroll"><table><thead><tr>`)
 	for _, column := range t.Columns {
-		fmt.Fprintf(out, `<th scope="col"%s><button type="button">%s</button></th>`, class(column), html.EscapeString(column.Title))
+		title := html.EscapeString(column.Title)
+		fmt.Fprintf(out, `<th scope="col"%s><button type="button">%s</button></th>`, class(column), title)
 	}
 	fmt.Fprint(out, "</tr></thead><tbody>\n")
+
 	for _, row := range t.Rows {
 		fmt.Fprint(out, "<tr>")
 		for i, cell := range row {

@@ -14,8 +14,11 @@ var (
 	entities   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 )
 
+// escape keeps Markdown from reading a user's text as markup, as HTML, or as the start of a list or a rule.
 func escape(text string) string {
-	text = entities.Replace(markup.ReplaceAllString(strings.TrimSpace(Printable(text)), `\$0`))
+	text = strings.TrimSpace(Printable(text))
+	text = markup.ReplaceAllString(text, `\$0`)
+	text = entities.Replace(text)
 	return blockStart.ReplaceAllString(text, `$1\$2$3`)
 }
 
@@ -27,11 +30,13 @@ func (d *Document) WriteMarkdown(w io.Writer) error {
 			fmt.Fprintf(out, format+"\n\n", escape(text))
 		}
 	}
+
 	paragraph("# %s", d.Title)
 	paragraph("%s", d.Context)
 	for _, line := range d.Answer {
 		paragraph("**%s**", line)
 	}
+
 	for _, s := range d.closingSections() {
 		paragraph("## %s", s.Heading)
 		for _, fact := range s.Facts {
@@ -40,33 +45,22 @@ func (d *Document) WriteMarkdown(w io.Writer) error {
 		if len(s.Facts) > 0 {
 			fmt.Fprintln(out)
 		}
+
 		if s.Table != nil {
 			if err := s.Table.filled().markdown(out); err != nil {
 				return err
 			}
 			fmt.Fprintln(out)
 		}
+
 		for _, line := range s.Lines {
 			paragraph("%s", line)
 		}
 	}
+
 	if d.Command != "" {
-		fmt.Fprintf(out, "## To repeat it\n\n    %s\n", Printable(d.Command)) // an indented block has no fence to break out of
+		// An indented block has no fence for the command to break out of.
+		fmt.Fprintf(out, "## To repeat it\n\n    %s\n", Printable(d.Command))
 	}
 	return out.Flush()
-}
-
-// closingSections returns the sections, followed by the warnings and the settings.
-func (d *Document) closingSections() []Section {
-	whole := Document{Sections: append([]Section(nil), d.Sections...)}
-	warnings, settings := Section{Heading: "Warnings"}, &Table{Columns: []Column{{Title: "setting"}, {Title: "value"}}}
-	for _, warning := range d.Warnings {
-		warnings.Facts = append(warnings.Facts, Fact{string(warning.Code), warning.Message})
-	}
-	for _, setting := range d.Settings {
-		settings.Add(setting.Name, setting.Value)
-	}
-	whole.Add(warnings)
-	whole.Add(Section{Heading: "Effective settings", Table: settings})
-	return whole.Sections
 }

@@ -14,7 +14,8 @@ const (
 	gutter = "  "
 )
 
-// columns measures text the same way in every locale, so that a saved report does not depend on where it was made.
+// columns measures text the same way in every locale, so that a saved report does not depend on where
+// it was made.
 var columns = &runewidth.Condition{}
 
 // WriteText lays the report out in 80 columns.
@@ -77,26 +78,33 @@ func wrapAll(lines []string, first, rest string) string {
 	return text.String()
 }
 
-// Wrap breaks a paragraph at spaces into lines of 80 columns, with one prefix for the first and one for the rest.
+// Wrap breaks a paragraph at spaces into lines of 80 columns. The first line has one prefix, and the
+// rest have another.
 func Wrap(paragraph, first, rest string) string {
 	if paragraph == "" {
 		return ""
 	}
-	lines := fold(strings.Split(Printable(paragraph), " "), " ", width-columns.StringWidth(first), width-columns.StringWidth(rest))
+
+	words := strings.Split(Printable(paragraph), " ")
+	lines := fold(words, " ", width-columns.StringWidth(first), width-columns.StringWidth(rest))
 	return first + strings.Join(lines, "\n"+rest) + "\n"
 }
 
-// fold fills lines with words.
+// fold fills lines with words. A word that is wider than a line gets a line to itself.
 func fold(words []string, between string, firstWidth, restWidth int) []string {
-	lines, room := []string{words[0]}, firstWidth
+	lines := []string{words[0]}
+	room := firstWidth
 	for _, word := range words[1:] {
-		last := &lines[len(lines)-1]
-		if longer := *last + between + word; columns.StringWidth(strings.TrimSpace(longer)) <= room {
-			*last = longer
+		last := len(lines) - 1
+		longer := lines[last] + between + word
+		if columns.StringWidth(strings.TrimSpace(longer)) <= room {
+			lines[last] = longer
 		} else if word != "" {
-			lines, room = append(lines, word), restWidth
+			lines = append(lines, word)
+			room = restWidth
 		}
 	}
+
 	for i := range lines {
 		lines[i] = strings.TrimSpace(lines[i])
 	}
@@ -108,6 +116,7 @@ func factsText(facts []Fact) string {
 	for _, fact := range facts {
 		widest = max(widest, columns.StringWidth(fact.Name))
 	}
+
 	var text strings.Builder
 	for _, fact := range facts {
 		name := indent + columns.FillRight(Printable(fact.Name), widest) + gutter + " "
