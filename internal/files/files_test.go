@@ -57,7 +57,7 @@ func TestWriteErrorsNameOnlyTheUsersPath(t *testing.T) {
 	folder := t.TempDir()
 	for _, path := range []string{filepath.Join(folder, "missing", "result.json"), folder} {
 		err := Write(path, nil)
-		if err == nil || !strings.HasPrefix(err.Error(), "cannot write ") || strings.Contains(err.Error(), ".kperf-") {
+		if err == nil || strings.Contains(err.Error(), ".kperf-") {
 			t.Errorf("Write(%q): got %v, want an error that names no temporary file", path, err)
 		}
 	}

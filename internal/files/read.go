@@ -30,28 +30,33 @@ func Read(path string, limit int64) ([]byte, error) {
 		data, _ := seen.([]byte)
 		return data, nil
 	}
+
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, describe("read", path, err)
 	}
 	defer file.Close()
-	var buffer bytes.Buffer
+
 	info, err := file.Stat()
-	if err == nil {
-		buffer.Grow(int(min(info.Size(), limit)) + bytes.MinRead) // growing by doubling would triple the memory of a large result
-		_, err = buffer.ReadFrom(io.LimitReader(file, limit+1))
-	}
 	if err != nil {
 		return nil, describe("read", path, err)
 	}
-	data := buffer.Bytes()
-	if int64(len(data)) > limit {
+
+	// The buffer is sized at once, because growing by doubling would triple the memory of a large result.
+	var buffer bytes.Buffer
+	buffer.Grow(int(min(info.Size(), limit)) + bytes.MinRead)
+	size, err := buffer.ReadFrom(io.LimitReader(file, limit+1))
+	if err != nil {
+		return nil, describe("read", path, err)
+	}
+	if size > limit {
 		return nil, fmt.Errorf("%s is larger than %s", path, units.Size(float64(limit)))
 	}
+
 	if !info.Mode().IsRegular() {
-		pipes.Store(path, data)
+		pipes.Store(path, buffer.Bytes())
 	}
-	return data, nil
+	return buffer.Bytes(), nil
 }
 
 // ReadText returns a configuration file as UTF-8.

@@ -18,19 +18,24 @@ func Write(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
+
 	temporary, err := createBeside(path)
 	if err != nil {
 		return err
 	}
 	defer os.Remove(temporary.Name())
+
 	if old, err := os.Stat(path); err == nil {
-		_ = temporary.Chmod(old.Mode().Perm()) // not every file system has modes
+		_ = temporary.Chmod(old.Mode().Perm()) // Not every file system has modes.
 	}
+
 	_, err = temporary.Write(data)
-	if err = errors.Join(err, temporary.Sync(), temporary.Close()); err == nil {
-		err = os.Rename(temporary.Name(), path)
-	}
+	err = errors.Join(err, temporary.Sync(), temporary.Close())
 	if err != nil {
+		return describe("write", path, err)
+	}
+
+	if err := os.Rename(temporary.Name(), path); err != nil {
 		return describe("write", path, err)
 	}
 	return nil
@@ -44,6 +49,7 @@ func CheckWritable(path string) error {
 	if isStream(path) {
 		return nil
 	}
+
 	probe, err := createBeside(path)
 	if err != nil {
 		return err
@@ -57,6 +63,8 @@ func isStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
+// createBeside makes a temporary file in the folder of path. The umask decides its mode, whereas
+// os.CreateTemp would leave a new result readable by its owner alone.
 func createBeside(path string) (*os.File, error) {
 	name := filepath.Join(filepath.Dir(path), ".kperf-"+rand.Text()[:10])
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
@@ -66,9 +74,11 @@ func createBeside(path string) (*os.File, error) {
 	return file, nil
 }
 
-// FreeStem returns stem, or else stem-2, stem-3 and so on: the first for which no file has any of the extensions.
+// FreeStem returns stem, or else stem-2, stem-3 and so on: the first for which no file has any of
+// the extensions.
 func FreeStem(stem string, extensions ...string) string {
-	for n, candidate := 2, stem; ; n++ {
+	candidate := stem
+	for n := 2; ; n++ {
 		taken := slices.ContainsFunc(extensions, func(extension string) bool {
 			_, err := os.Lstat(candidate + extension)
 			return err == nil || errors.Is(err, fs.ErrExist)

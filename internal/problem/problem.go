@@ -13,7 +13,7 @@ var ErrBadInput = errors.New("bad input")
 
 // Problem is one mistake in a flag or a file.
 type Problem struct {
-	Where   string // a flag, or file:line
+	Where   string // Where is a flag, or file:line.
 	Message string
 }
 
@@ -59,10 +59,12 @@ func (l List) Error() string {
 	if len(l) == 1 {
 		return strings.TrimPrefix(l[0].Where+": "+l[0].Message, ": ")
 	}
+
 	width := 0
 	for _, p := range l {
 		width = max(width, len(p.Where))
 	}
+
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d problems", len(l))
 	for _, p := range l {

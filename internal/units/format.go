@@ -37,7 +37,10 @@ func Figure(value float64) string {
 	if size == 0 || size >= 99.95 || math.IsNaN(size) {
 		return Grouped(value, 0)
 	}
-	return Grouped(value, min(6, 2-int(math.Floor(math.Log10(size*1.0005)))))
+
+	// The factor counts a value such as 9.999, which rounds up to 10.0, with the next power of ten.
+	magnitude := int(math.Floor(math.Log10(size * 1.0005)))
+	return Grouped(value, min(6, 2-magnitude))
 }
 
 // Short is Figure without zeros at the end of its fraction.
@@ -56,7 +59,8 @@ func Percent(share float64) string { return Grouped(100*share, 0) + "%" }
 func Size(bytes float64) string {
 	names := []string{"B", "kB", "MB", "GB", "TB", "PB"}
 	for len(names) > 1 && math.Abs(bytes) >= 999.5 {
-		bytes, names = bytes/1000, names[1:]
+		bytes /= 1000
+		names = names[1:]
 	}
 	return Short(bytes) + " " + names[0]
 }
@@ -81,6 +85,7 @@ func DurationText(d time.Duration) string {
 	if d == 0 {
 		return "0s"
 	}
+
 	for _, unit := range []string{"d", "h", "m", "s", "ms", "us"} {
 		if d%timeUnits[unit] == 0 {
 			return strconv.FormatInt(int64(d/timeUnits[unit]), 10) + unit

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +13,7 @@ import (
 	"github.com/kperf/kperf/internal/problem"
 )
 
-// Decimal and binary sizes in bytes, and the length of a day.
+// These are decimal and binary sizes in bytes, and the length of a day.
 const (
 	MB  = 1e6
 	GB  = 1e9
@@ -31,24 +30,29 @@ func split(text string) (number float64, unit string, ok bool) {
 	if parts == nil {
 		return 0, "", false
 	}
+
 	number, err := strconv.ParseFloat(strings.ReplaceAll(parts[1], "_", ""), 64)
 	return number, parts[2], err == nil
 }
 
+// scaled multiplies a number by the scale of its unit. An error says that the text is not what was wanted.
 func scaled(text string, scales map[string]float64, wanted string) (float64, error) {
 	number, unit, ok := split(text)
 	scale, known := scales[strings.ToLower(unit)]
-	if value := number * scale; ok && known && !math.IsInf(value, 0) {
+	value := number * scale
+	if ok && known && !math.IsInf(value, 0) {
 		return value, nil
 	}
+
 	if strings.Contains(text, ",") {
-		return 0, fmt.Errorf("%q has a comma, which means different things in different countries; write %s", text, wanted)
+		return 0, fmt.Errorf("%q has a comma, which means different things in different countries; write %s",
+			text, wanted)
 	}
 	return 0, fmt.Errorf("%q is not %s", text, wanted)
 }
 
+// whole converts the value that was read from text to an integer, and refuses a fraction.
 func whole(text string, value float64) (int64, error) {
-	rounded := math.Round(value)
 	if math.Abs(value) > 1<<53 {
 		// A float64 no longer holds every integer; Java's Long.MAX_VALUE is a common way to say "no limit".
 		exact, err := strconv.ParseInt(strings.TrimSpace(text), 10, 64)
@@ -57,6 +61,8 @@ func whole(text string, value float64) (int64, error) {
 		}
 		return exact, nil
 	}
+
+	rounded := math.Round(value)
 	if math.Abs(value-rounded) > max(1e-9, math.Abs(value)*1e-15) {
 		return 0, fmt.Errorf("%q is not a whole number", text)
 	}
@@ -87,7 +93,8 @@ func Fraction(text string) (float64, error) {
 var byteUnits = map[string]float64{
 	"": 1, "b": 1, "byte": 1, "bytes": 1,
 	"k": 1e3, "kb": 1e3, "m": MB, "mb": MB, "g": GB, "gb": GB, "t": 1e12, "tb": 1e12, "pb": 1e15,
-	"ki": 1 << 10, "kib": 1 << 10, "mi": MiB, "mib": MiB, "gi": GiB, "gib": GiB, "ti": 1 << 40, "tib": 1 << 40,
+	"ki": 1 << 10, "kib": 1 << 10, "mi": MiB, "mib": MiB, "gi": GiB, "gib": GiB,
+	"ti": 1 << 40, "tib": 1 << 40,
 }
 
 // Bytes reads 1000, 16KiB or 2 GB.
@@ -96,8 +103,10 @@ func Bytes(text string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	if _, unit, _ := split(text); byteUnits[strings.ToLower(unit)] > 1 {
-		value = math.Round(value) // 0.3KiB
+
+	_, unit, _ := split(text)
+	if byteUnits[strings.ToLower(unit)] > 1 {
+		value = math.Round(value) // A size such as 0.3KiB is not a whole number of bytes.
 	}
 	return whole(text, value)
 }
@@ -105,7 +114,7 @@ func Bytes(text string) (int64, error) {
 // Rate is an amount a second. Zero means no limit.
 type Rate struct {
 	PerSecond float64
-	InBytes   bool // else in records
+	InBytes   bool // If InBytes is false, the rate is in records.
 }
 
 var (
@@ -122,10 +131,12 @@ func ParseRate(text string) (Rate, error) {
 	if bitsOrBytes.MatchString(unit) {
 		return Rate{}, fmt.Errorf("%q %w; write MB/s or Mbit/s", text, ErrBitsOrBytes)
 	}
+
 	unit = strings.TrimSuffix(strings.ToLower(unit), "/s")
 	for i, scales := range []map[string]float64{multiples, byteUnits, bitUnits} {
-		if scale, known := scales[unit]; ok && known && !math.IsInf(number*scale, 0) {
-			return Rate{number * scale, i > 0}, nil
+		scale, known := scales[unit]
+		if ok && known && !math.IsInf(number*scale, 0) {
+			return Rate{PerSecond: number * scale, InBytes: i > 0}, nil
 		}
 	}
 	return Rate{}, fmt.Errorf("%q is not a rate such as 100k (records a second) or 50MB/s", text)
@@ -155,12 +166,14 @@ var timeUnits = map[string]time.Duration{
 	"d": Day, "day": Day, "days": Day, "w": 7 * Day, "week": 7 * Day, "weeks": 7 * Day,
 }
 
-// Duration reads 5ms, 1m30s or 3 days. A bare number counts in bare, or is refused if that is 0.
+// Duration reads 5ms, 1m30s or 3 days. A number with no unit is multiplied by bare, or is refused
+// if bare is 0.
 func Duration(text string, bare time.Duration) (time.Duration, error) {
 	number, unit, ok := split(text)
 	if ok && unit == "" && bare == 0 && number != 0 {
 		return 0, fmt.Errorf("%q needs a unit: ms, s, m, h or d", text)
 	}
+
 	scale, known := timeUnits[strings.ToLower(unit)]
 	if unit == "" {
 		scale, known = bare, true
@@ -168,8 +181,10 @@ func Duration(text string, bare time.Duration) (time.Duration, error) {
 	if ok && known {
 		// Longer times mean "for ever", and sums of them must not overflow.
 		const century = float64(36500 * Day)
-		return time.Duration(math.Round(max(-century, min(century, number*float64(scale))))), nil
+		nanoseconds := max(-century, min(century, number*float64(scale)))
+		return time.Duration(math.Round(nanoseconds)), nil
 	}
+
 	if d, err := time.ParseDuration(strings.TrimSpace(text)); err == nil {
 		return d, nil
 	}
@@ -189,12 +204,14 @@ func Switch(text string) (bool, error) {
 
 // Choice reads one of the options, in any case.
 func Choice[T ~string](text string, options ...T) (T, error) {
-	names := make([]string, len(options))
-	for i, option := range options {
-		names[i] = string(option)
+	var names []string
+	for _, option := range options {
+		if strings.EqualFold(string(option), strings.TrimSpace(text)) {
+			return option, nil
+		}
+		names = append(names, string(option))
 	}
-	if i := slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, strings.TrimSpace(text)) }); i >= 0 {
-		return options[i], nil
-	}
-	return "", fmt.Errorf("%q is not one of %s%s", text, strings.Join(names, ", "), problem.Suggest(text, names))
+
+	hint := problem.Suggest(text, names)
+	return "", fmt.Errorf("%q is not one of %s%s", text, strings.Join(names, ", "), hint)
 }
