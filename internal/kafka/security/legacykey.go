@@ -21,22 +21,32 @@ func decryptPKCS12Key(der []byte, password string) ([]byte, bool) {
 		Algorithm pkix.AlgorithmIdentifier
 		Data      []byte
 	}
+	_, err := asn1.Unmarshal(der, &info)
+	if err != nil || !info.Algorithm.Algorithm.Equal(pbeWithSHA1And3DES) {
+		return nil, false
+	}
+	if len(info.Data) == 0 || len(info.Data)%des.BlockSize != 0 {
+		return nil, false
+	}
+
 	var parameters struct {
 		Salt       []byte
 		Iterations int
 	}
-	if _, err := asn1.Unmarshal(der, &info); err != nil || !info.Algorithm.Algorithm.Equal(pbeWithSHA1And3DES) {
+	_, err = asn1.Unmarshal(info.Algorithm.Parameters.FullBytes, &parameters)
+	if err != nil || len(parameters.Salt) == 0 || parameters.Iterations > 1e7 {
 		return nil, false
 	}
-	_, err := asn1.Unmarshal(info.Algorithm.Parameters.FullBytes, &parameters)
-	if err != nil || len(parameters.Salt) == 0 || parameters.Iterations > 1e7 || len(info.Data) == 0 || len(info.Data)%des.BlockSize != 0 {
-		return nil, false
-	}
-	secret, _ := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder().Bytes([]byte(password + "\x00"))
+
 	const keyPurpose, ivPurpose = 1, 2
-	block, _ := des.NewTripleDESCipher(deriveKey(keyPurpose, parameters.Salt, secret, parameters.Iterations)[:24])
+	encoder := unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewEncoder()
+	secret, _ := encoder.Bytes([]byte(password + "\x00"))
+	key := deriveKey(keyPurpose, parameters.Salt, secret, parameters.Iterations)[:24]
 	iv := deriveKey(ivPurpose, parameters.Salt, secret, parameters.Iterations)[:des.BlockSize]
+
+	block, _ := des.NewTripleDESCipher(key) // It fails only for a key of another length.
 	cipher.NewCBCDecrypter(block, iv).CryptBlocks(info.Data, info.Data)
+
 	padding := int(info.Data[len(info.Data)-1])
 	return info.Data[:max(0, len(info.Data)-padding)], true
 }
@@ -47,6 +57,7 @@ func deriveKey(purpose byte, salt, secret []byte, iterations int) (key []byte) {
 		size := (len(b) + sha1.BlockSize - 1) / sha1.BlockSize * sha1.BlockSize
 		return bytes.Repeat(b, size/len(b)+1)[:size]
 	}
+
 	input := slices.Concat(stretch(salt), stretch(secret))
 	for range 2 {
 		digest := sha1.Sum(slices.Concat(stretch([]byte{purpose}), input))
@@ -54,11 +65,15 @@ func deriveKey(purpose byte, salt, secret []byte, iterations int) (key []byte) {
 			digest = sha1.Sum(digest[:])
 		}
 		key = append(key, digest[:]...)
+
+		// Each block of the input, as a big-endian number, grows by the digest plus one.
 		addend := stretch(digest[:])
 		for block := range slices.Chunk(input, sha1.BlockSize) {
-			for i, carry := len(block)-1, 1; i >= 0; i-- {
+			carry := 1
+			for i := len(block) - 1; i >= 0; i-- {
 				carry += int(block[i]) + int(addend[i])
-				block[i], carry = byte(carry), carry>>8
+				block[i] = byte(carry)
+				carry >>= 8
 			}
 		}
 	}

@@ -20,6 +20,8 @@ import (
 
 const jaasProperty = "sasl.jaas.config"
 
+var mechanisms = []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM", "GSSAPI"}
+
 // jaasOptions are the options of a login module. Reading one removes it, so the rest can be reported.
 type jaasOptions map[string]string
 
@@ -30,15 +32,17 @@ func (o jaasOptions) take(name string) string {
 
 func loadSASL(p Properties) (mechanism sasl.Mechanism, unused []string, err error) {
 	property, name := p.first("sasl.mechanism", "sasl.mechanisms")
-	name, err = units.Choice(cmp.Or(name, "GSSAPI"), "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM", "GSSAPI")
+	name, err = units.Choice(cmp.Or(name, "GSSAPI"), mechanisms...)
 	if err != nil {
 		return nil, nil, &Error{property, err}
 	}
+
 	login, err := loadLogin(p)
 	if err != nil {
 		return nil, nil, err
 	}
 	options := jaasOptions(login.Options)
+
 	_, handler := p.first("sasl.login.callback.handler.class", "sasl.client.callback.handler.class")
 	switch {
 	case name == "AWS_MSK_IAM":
@@ -48,13 +52,16 @@ func loadSASL(p Properties) (mechanism sasl.Mechanism, unused []string, err erro
 	case name == "OAUTHBEARER":
 		mechanism, err = clientCredentials(p, options)
 	case name == "GSSAPI":
-		if strings.Contains(login.Module, "Plain") || strings.Contains(login.Module, "Scram") || p["sasl.username"] != "" {
-			return nil, nil, errorIn(property, "it is GSSAPI, Java's default, but the credentials are for PLAIN or SCRAM; set it")
+		passwordModule := strings.Contains(login.Module, "Plain") || strings.Contains(login.Module, "Scram")
+		if passwordModule || p["sasl.username"] != "" {
+			return nil, nil, errorIn(property,
+				"it is GSSAPI, Java's default, but the credentials are for PLAIN or SCRAM; set it")
 		}
 		mechanism, err = kerberosLogin(p, options)
 	default:
 		mechanism, err = passwordLogin(name, p, options)
 	}
+
 	return mechanism, slices.Sorted(maps.Keys(options)), err
 }
 
@@ -67,10 +74,12 @@ func loadLogin(p Properties) (properties.Login, error) {
 		}
 		return login, nil
 	}
+
 	path := javaOption("java.security.auth.login.config")
 	if path == "" {
 		return properties.Login{}, nil
 	}
+
 	text, err := files.ReadText(path)
 	if err != nil {
 		return properties.Login{}, &Error{"KAFKA_OPTS", err}
@@ -92,13 +101,17 @@ func javaOption(name string) string {
 }
 
 func passwordLogin(name string, p Properties, options jaasOptions) (sasl.Mechanism, error) {
-	user, password := cmp.Or(options.take("username"), p["sasl.username"]), cmp.Or(options.take("password"), p["sasl.password"])
+	user := cmp.Or(options.take("username"), p["sasl.username"])
+	password := cmp.Or(options.take("password"), p["sasl.password"])
 	if user == "" || password == "" {
-		return nil, errorIn(jaasProperty, "%s needs a username and a password, here or in sasl.username and sasl.password", name)
+		return nil, errorIn(jaasProperty,
+			"%s needs a username and a password, here or in sasl.username and sasl.password", name)
 	}
+
 	if name == "PLAIN" {
 		return plain.Auth{User: user, Pass: password}.AsMechanism(), nil
 	}
+
 	auth := scram.Auth{User: user, Pass: password, IsToken: options.take("tokenauth") == "true"}
 	if name == "SCRAM-SHA-256" {
 		return auth.AsSha256Mechanism(), nil

@@ -29,7 +29,7 @@ func (p Properties) first(names ...string) (name, value string) {
 type Credentials struct {
 	TLS    *tls.Config
 	SASL   sasl.Mechanism
-	Unused []string // JAAS options that kperf does not read
+	Unused []string // Unused lists the JAAS options that kperf does not read.
 }
 
 // Error is a mistake in one property.
@@ -50,6 +50,7 @@ func (p Properties) Protocol() (string, error) {
 	if p["security.protocol"] == "" {
 		return "PLAINTEXT", nil
 	}
+
 	protocol, err := units.Choice(p["security.protocol"], "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 	if err != nil {
 		return "", &Error{"security.protocol", err}
@@ -61,10 +62,18 @@ func (p Properties) Protocol() (string, error) {
 func Load(p Properties) (Credentials, error) {
 	var c Credentials
 	protocol, err := p.Protocol()
-	if err == nil && strings.HasSuffix(protocol, "SSL") {
-		c.TLS, err = loadTLS(p)
+	if err != nil {
+		return c, err
 	}
-	if err == nil && strings.HasPrefix(protocol, "SASL") {
+
+	if strings.HasSuffix(protocol, "SSL") {
+		c.TLS, err = loadTLS(p)
+		if err != nil {
+			return c, err
+		}
+	}
+
+	if strings.HasPrefix(protocol, "SASL") {
 		c.SASL, c.Unused, err = loadSASL(p)
 	}
 	return c, err

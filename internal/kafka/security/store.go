@@ -32,7 +32,7 @@ var (
 	errKeyPassword   = errors.New("the private key cannot be read; check ssl.key.password")
 )
 
-// openStore goes by content, because a file named .jks is often PKCS12.
+// openStore tells the format from the content, because a file named .jks is often PKCS12.
 func openStore(data []byte, password, keyPassword string, wantKey bool) (store, error) {
 	if bytes.HasPrefix(data, jksMagic) {
 		return openJKS(data, password, keyPassword, wantKey)
@@ -55,38 +55,46 @@ func (s *store) addCertificate(der []byte) error {
 	return nil
 }
 
+// setKey reads a private key in PKCS #8, PKCS #1 or SEC 1 form.
 func (s *store) setKey(der []byte) error {
 	if key, err := x509.ParsePKCS8PrivateKey(der); err == nil {
 		s.key, _ = key.(crypto.Signer)
-	} else if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
-		s.key = key
-	} else if key, err := x509.ParseECPrivateKey(der); err == nil {
-		s.key = key
-	} else {
-		return errKeyPassword
+		return nil
 	}
-	return nil
+	if key, err := x509.ParsePKCS1PrivateKey(der); err == nil {
+		s.key = key
+		return nil
+	}
+	if key, err := x509.ParseECPrivateKey(der); err == nil {
+		s.key = key
+		return nil
+	}
+	return errKeyPassword
 }
 
 // pemBlock does not need line breaks: continuation lines in a properties file leave none.
-var pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----\s*(?:Proc-Type: 4,ENCRYPTED\s*DEK-Info: (\S+)\s)?(.*?)-----END`)
+var pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----\s*` +
+	`(?:Proc-Type: 4,ENCRYPTED\s*DEK-Info: (\S+)\s)?` +
+	`(.*?)-----END`)
 
 func openPEM(text, keyPassword string, wantKey bool) (store, error) {
 	var s store
 	for _, block := range pemBlock.FindAllStringSubmatch(text, -1) {
-		label, cipher := block[1], block[2]
-		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(block[3]), ""))
+		label, cipher, body := block[1], block[2], block[3]
+		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
 		switch {
 		case err != nil:
 			err = fmt.Errorf("the %s block is not base64", label)
 		case label == "CERTIFICATE":
 			err = s.addCertificate(der)
 		case !wantKey || !strings.HasSuffix(label, "PRIVATE KEY"):
+			// The block is of no use here.
 		case label == "ENCRYPTED PRIVATE KEY":
 			err = s.decryptKey(der, keyPassword)
 		case cipher != "":
-			//nolint:staticcheck // weak, but it is what `openssl rsa -aes256` wrote for years
-			der, _ = x509.DecryptPEMBlock(&pem.Block{Headers: map[string]string{"DEK-Info": cipher}, Bytes: der}, []byte(keyPassword))
+			encrypted := &pem.Block{Headers: map[string]string{"DEK-Info": cipher}, Bytes: der}
+			//nolint:staticcheck // The scheme is weak, but it is what `openssl rsa -aes256` wrote for years.
+			der, _ = x509.DecryptPEMBlock(encrypted, []byte(keyPassword))
 			err = s.setKey(der)
 		default:
 			err = s.setKey(der)
@@ -102,28 +110,34 @@ func (s *store) decryptKey(der []byte, password string) error {
 	if legacy, ok := decryptPKCS12Key(der, password); ok {
 		return s.setKey(legacy)
 	}
+
 	key, err := pkcs8.ParsePKCS8PrivateKey(der, []byte(password))
-	if s.key, _ = key.(crypto.Signer); err != nil {
+	if err != nil {
 		return errKeyPassword
 	}
+	s.key, _ = key.(crypto.Signer)
 	return nil
 }
 
 func openJKS(data []byte, password, keyPassword string, wantKey bool) (store, error) {
 	if password == "" && len(data) > sha1.Size {
-		// With no password Java skips the integrity check. The library cannot, so give it the digest it expects.
+		// With no password Java skips the integrity check. The library cannot, so it is given the
+		// digest that it expects.
 		body := data[:len(data)-sha1.Size]
-		digest := sha1.Sum(append([]byte("Mighty Aphrodite"), body...)) // the format's fixed salt
+		digest := sha1.Sum(append([]byte("Mighty Aphrodite"), body...)) // The format fixes this salt.
 		data = slices.Concat(body, digest[:])
 	}
+
 	jks := keystore.New(keystore.WithOrderedAliases())
 	if err := jks.Load(bytes.NewReader(data), []byte(password)); err != nil {
 		return store{}, errStorePassword
 	}
+
 	var s store
 	for _, alias := range jks.Aliases() {
-		chain, _ := jks.GetPrivateKeyEntryCertificateChain(alias) // none for a trusted certificate
-		if trusted, err := jks.GetTrustedCertificateEntry(alias); err == nil && !wantKey {
+		chain, _ := jks.GetPrivateKeyEntryCertificateChain(alias) // A trusted certificate has no chain.
+		trusted, err := jks.GetTrustedCertificateEntry(alias)
+		if err == nil && !wantKey {
 			chain = append(chain, trusted.Certificate)
 		}
 		for _, certificate := range chain {
@@ -131,8 +145,10 @@ func openJKS(data []byte, password, keyPassword string, wantKey bool) (store, er
 				return store{}, err
 			}
 		}
+
 		if wantKey && jks.IsPrivateKeyEntry(alias) {
-			entry, _ := jks.GetPrivateKeyEntry(alias, []byte(keyPassword)) // a wrong password leaves no key to parse
+			// A wrong password leaves no key to parse, which setKey reports.
+			entry, _ := jks.GetPrivateKeyEntry(alias, []byte(keyPassword))
 			err := s.setKey(entry.PrivateKey)
 			return s, err
 		}
@@ -146,6 +162,7 @@ func openPKCS12(data []byte, password string) (store, error) {
 		signer, _ := key.(crypto.Signer)
 		return store{signer, append([]*x509.Certificate{leaf}, others...)}, nil
 	}
+
 	certificates, trustErr := pkcs12.DecodeTrustStore(data, password)
 	switch {
 	case trustErr == nil:

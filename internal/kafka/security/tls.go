@@ -10,38 +10,70 @@ import (
 	"github.com/kperf/kperf/internal/files"
 )
 
+// storeProperties names the properties that can give one store, in Java's and librdkafka's spellings.
+type storeProperties struct {
+	inline    []string // These hold PEM text.
+	locations []string // These hold the path of a file.
+}
+
+var (
+	trustStore = storeProperties{
+		inline:    []string{"ssl.truststore.certificates", "ssl.ca.pem"},
+		locations: []string{"ssl.truststore.location", "ssl.ca.location"},
+	}
+	keyStore = storeProperties{
+		inline:    []string{"ssl.keystore.key", "ssl.key.pem"},
+		locations: []string{"ssl.keystore.location", "ssl.key.location"},
+	}
+	chainStore = storeProperties{
+		inline:    []string{"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
+		locations: []string{"ssl.certificate.location"},
+	}
+)
+
 func loadTLS(p Properties) (*tls.Config, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if err := restrict(config, p); err != nil {
 		return nil, err
 	}
-	trusted, property, err := p.store([]string{"ssl.truststore.certificates", "ssl.ca.pem"},
-		[]string{"ssl.truststore.location", "ssl.ca.location"}, p["ssl.truststore.password"], "", false)
-	if err != nil {
+	if err := addTrust(config, p); err != nil {
 		return nil, err
-	}
-	if property != "" {
-		if len(trusted.certificates) == 0 {
-			return nil, errorIn(property, "it holds no certificate")
-		}
-		config.RootCAs = x509.NewCertPool()
-		for _, certificate := range trusted.certificates {
-			config.RootCAs.AddCert(certificate)
-		}
 	}
 	if err := addIdentity(config, p); err != nil {
 		return nil, err
 	}
-	if algorithm, set := p["ssl.endpoint.identification.algorithm"]; set && (algorithm == "" || strings.EqualFold(algorithm, "none")) {
+
+	algorithm, set := p["ssl.endpoint.identification.algorithm"]
+	if set && (algorithm == "" || strings.EqualFold(algorithm, "none")) {
 		skipHostName(config)
 	}
 	return config, nil
 }
 
+// addTrust replaces the system's certificate authorities with those of the trust store, if there is one.
+func addTrust(config *tls.Config, p Properties) error {
+	trusted, property, err := p.store(trustStore, p["ssl.truststore.password"], "", false)
+	switch {
+	case err != nil:
+		return err
+	case property == "":
+		return nil
+	case len(trusted.certificates) == 0:
+		return errorIn(property, "it holds no certificate")
+	}
+
+	config.RootCAs = x509.NewCertPool()
+	for _, certificate := range trusted.certificates {
+		config.RootCAs.AddCert(certificate)
+	}
+	return nil
+}
+
 // restrict applies the choice of protocol versions and cipher suites.
 func restrict(config *tls.Config, p Properties) error {
 	if enabled := p["ssl.enabled.protocols"]; enabled != "" {
-		has12, has13 := strings.Contains(enabled, "TLSv1.2"), strings.Contains(enabled, "TLSv1.3")
+		has12 := strings.Contains(enabled, "TLSv1.2")
+		has13 := strings.Contains(enabled, "TLSv1.3")
 		switch {
 		case !has12 && !has13:
 			return errorIn("ssl.enabled.protocols", "kperf speaks TLSv1.2 and TLSv1.3 only")
@@ -54,6 +86,7 @@ func restrict(config *tls.Config, p Properties) error {
 	if p["ssl.protocol"] == "TLSv1.2" && config.MinVersion == tls.VersionTLS12 {
 		config.MaxVersion = tls.VersionTLS12
 	}
+
 	if wanted := p["ssl.cipher.suites"]; wanted != "" {
 		names := strings.Fields(strings.ReplaceAll(wanted, ",", " "))
 		for _, suite := range tls.CipherSuites() {
@@ -68,7 +101,8 @@ func restrict(config *tls.Config, p Properties) error {
 	return nil
 }
 
-// skipHostName still verifies the chain, which Go's switch for this would not.
+// skipHostName turns off the check of the broker's name. It still verifies the chain of certificates,
+// which InsecureSkipVerify alone would not.
 func skipHostName(config *tls.Config) {
 	roots := config.RootCAs
 	config.InsecureSkipVerify = true
@@ -86,18 +120,18 @@ func skipHostName(config *tls.Config) {
 func addIdentity(config *tls.Config, p Properties) error {
 	_, keyPassword := p.first("ssl.key.password", "ssl.keystore.password")
 	_, storePassword := p.first("ssl.keystore.password", "ssl.key.password")
-	own, property, err := p.store([]string{"ssl.keystore.key", "ssl.key.pem"},
-		[]string{"ssl.keystore.location", "ssl.key.location"}, storePassword, keyPassword, true)
+	own, property, err := p.store(keyStore, storePassword, keyPassword, true)
 	if err != nil {
 		return err
 	}
-	chain, chainProperty, err := p.store([]string{"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
-		[]string{"ssl.certificate.location"}, "", "", false)
+
+	chain, chainProperty, err := p.store(chainStore, "", "", false)
 	switch {
 	case err != nil:
 		return err
 	case property == "" && chainProperty != "":
-		return errorIn(chainProperty, "a client certificate needs its key: set ssl.keystore.key or ssl.key.location")
+		return errorIn(chainProperty,
+			"a client certificate needs its key: set ssl.keystore.key or ssl.key.location")
 	case property == "":
 		return nil
 	case own.key == nil:
@@ -105,6 +139,7 @@ func addIdentity(config *tls.Config, p Properties) error {
 	case chainProperty != "":
 		own.certificates = chain.certificates
 	}
+
 	leaf := slices.IndexFunc(own.certificates, func(c *x509.Certificate) bool {
 		public, ok := c.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
 		return ok && public.Equal(own.key.Public())
@@ -112,6 +147,7 @@ func addIdentity(config *tls.Config, p Properties) error {
 	if leaf < 0 {
 		return errorIn(property, "no certificate matches the private key")
 	}
+
 	identity := tls.Certificate{PrivateKey: own.key, Certificate: [][]byte{own.certificates[leaf].Raw}}
 	for _, certificate := range slices.Delete(own.certificates, leaf, leaf+1) {
 		identity.Certificate = append(identity.Certificate, certificate.Raw)
@@ -120,20 +156,28 @@ func addIdentity(config *tls.Config, p Properties) error {
 	return nil
 }
 
-// store opens the first of the inline or file properties that is set, and returns its name, or "" if none is.
-func (p Properties) store(inline, locations []string, password, keyPassword string, wantKey bool) (store, string, error) {
-	property, text := p.first(inline...)
+// store opens the first of the inline or file properties that is set. It also returns the name of
+// that property, or "" if none is set.
+func (p Properties) store(
+	from storeProperties, password, keyPassword string, wantKey bool,
+) (store, string, error) {
+	property, text := p.first(from.inline...)
 	data := []byte(text)
-	var err error
+
 	if text == "" {
 		var path string
-		if property, path = p.first(locations...); path == "" {
+		property, path = p.first(from.locations...)
+		if path == "" {
 			return store{}, "", nil
 		}
-		if data, err = files.Read(path, 10*files.MaxConfigBytes); err != nil {
+
+		var err error
+		data, err = files.Read(path, 10*files.MaxConfigBytes)
+		if err != nil {
 			return store{}, "", &Error{property, err}
 		}
 	}
+
 	opened, err := openStore(data, password, keyPassword, wantKey)
 	if err != nil {
 		return store{}, "", &Error{property, err}
