@@ -13,12 +13,12 @@ import (
 // Source is where in a result a figure comes from.
 type Source int
 
-// The sources of figures.
+// These are the sources of figures.
 const (
 	ScheduleLatency Source = iota
 	SendLatency
 	EndToEndLatency
-	Throughput // of the producers if there are any, else of the consumers
+	Throughput // Throughput is the producers' if there are any, and otherwise the consumers'.
 	ConsumeThroughput
 	Count
 )
@@ -27,8 +27,8 @@ const (
 type Expectation struct {
 	Text    string
 	Source  Source
-	Figure  string  // a statistic of a latency, or the name of a count
-	Bound   float64 // milliseconds, records or bytes a second, or a count
+	Figure  string  // Figure is a statistic of a latency, or the name of a count.
+	Bound   float64 // Bound is in milliseconds, in records or bytes a second, or a count.
 	InBytes bool
 
 	operator string
@@ -43,11 +43,15 @@ var (
 	metrics, names = listMetrics()
 )
 
+// listMetrics returns an expectation with no bound for the name of each figure, and the names in order.
 func listMetrics() (map[string]Expectation, []string) {
-	all, names := map[string]Expectation{}, []string(nil)
+	all := map[string]Expectation{}
+	var names []string
 	add := func(name string, source Source, figure string) {
-		all[name], names = Expectation{Source: source, Figure: figure}, append(names, name)
+		all[name] = Expectation{Source: source, Figure: figure}
+		names = append(names, name)
 	}
+
 	for source, prefix := range []string{ScheduleLatency: "", SendLatency: "send.", EndToEndLatency: "e2e."} {
 		for _, statistic := range statistics {
 			add(prefix+statistic, Source(source), statistic)
@@ -65,37 +69,53 @@ func listMetrics() (map[string]Expectation, []string) {
 func Parse(text string) (Expectation, error) {
 	parts := syntax.FindStringSubmatch(text)
 	if parts == nil {
-		return Expectation{}, fmt.Errorf("%q is not an expectation such as 'p99<50ms'; quote it, or the shell takes < and >", text)
+		return Expectation{}, fmt.Errorf(
+			"%q is not an expectation such as 'p99<50ms'; quote it, or the shell takes < and >", text)
 	}
-	name := strings.Replace(strings.ToLower(parts[1]), "p99.9", "p999", 1)
+	figure, operator, bound := parts[1], parts[2], parts[3]
+
+	name := strings.Replace(strings.ToLower(figure), "p99.9", "p999", 1)
 	e, known := metrics[name]
 	if !known {
-		hint := problem.Suggest(name, names)
-		if percentile.MatchString(name) { // p90 is no slip for p50
-			hint = "; a latency has " + strings.Join(statistics, ", ")
-		}
-		return e, fmt.Errorf("%q: unknown figure %q%s", text, parts[1], hint)
+		return e, fmt.Errorf("%q: unknown figure %q%s", text, figure, hint(name))
 	}
-	if e.Source != Count && !strings.ContainsAny(parts[2], "<>") {
+	if e.Source != Count && !strings.ContainsAny(operator, "<>") {
 		return e, fmt.Errorf("%q: a measured figure never equals a bound exactly; use < or >", text)
 	}
-	e.Text, e.operator = strings.TrimSpace(text), parts[2]
-	var err error
-	switch e.Source {
-	case Throughput, ConsumeThroughput:
-		var rate units.Rate
-		rate, err = units.ParseRate(parts[3])
-		e.Bound, e.InBytes = rate.PerSecond, rate.InBytes
-	case Count:
-		e.Bound, err = units.Number(parts[3])
-	default:
-		bound, durationErr := units.Duration(parts[3], 0)
-		e.Bound, err = units.Milliseconds(bound), durationErr
-	}
-	if err != nil {
+
+	e.Text = strings.TrimSpace(text)
+	e.operator = operator
+	if err := e.setBound(bound); err != nil {
 		return e, fmt.Errorf("%q: %w", text, err)
 	}
 	return e, nil
+}
+
+// hint says what could be written in place of an unknown figure. Someone who asks for p90 has not
+// mistyped p50, so a percentile gets the whole list.
+func hint(name string) string {
+	if percentile.MatchString(name) {
+		return "; a latency has " + strings.Join(statistics, ", ")
+	}
+	return problem.Suggest(name, names)
+}
+
+// setBound reads the bound as a rate, a count or a time, whichever the figure is.
+func (e *Expectation) setBound(text string) error {
+	switch e.Source {
+	case Throughput, ConsumeThroughput:
+		rate, err := units.ParseRate(text)
+		e.Bound, e.InBytes = rate.PerSecond, rate.InBytes
+		return err
+	case Count:
+		count, err := units.Number(text)
+		e.Bound = count
+		return err
+	default:
+		latency, err := units.Duration(text, 0)
+		e.Bound = units.Milliseconds(latency)
+		return err
+	}
 }
 
 // ParseAll reads expectations that came from one place. Its error is a problem.List.
@@ -112,8 +132,10 @@ func ParseAll(where string, texts []string) ([]Expectation, error) {
 
 // NeedsConsumers reports whether only a run with consumers has the figure.
 func (e Expectation) NeedsConsumers() bool {
-	return e.Source == EndToEndLatency || e.Source == ConsumeThroughput ||
-		e.Source == Count && e.Figure != "failed" && e.Figure != "unconfirmed" && e.Figure != "unsent"
+	if e.Source == Count {
+		return e.Figure != "failed" && e.Figure != "unconfirmed" && e.Figure != "unsent"
+	}
+	return e.Source == EndToEndLatency || e.Source == ConsumeThroughput
 }
 
 // Holds compares a figure with the bound.

@@ -19,13 +19,13 @@ import (
 
 const (
 	maxDepth = 20
-	maxNodes = 200_000 // after aliases are expanded
+	maxNodes = 200_000 // Nodes are counted after aliases are expanded.
 )
 
 // Kind is the shape of a node.
 type Kind int
 
-// The shapes of a node.
+// These are the shapes of a node.
 const (
 	Empty Kind = iota
 	Scalar
@@ -36,9 +36,9 @@ const (
 // Node is a value in the file.
 type Node struct {
 	Kind     Kind
-	Key      string // its name, in a map
-	Text     string // of a scalar, as written
-	Where    string // file:line
+	Key      string // Key is the node's name, if it is in a map.
+	Text     string // Text is a scalar as it was written.
+	Where    string // Where has the form file:line.
 	Children []*Node
 }
 
@@ -54,9 +54,11 @@ func (n *Node) Items() []*Node {
 	}
 }
 
+var dashes = strings.NewReplacer("_", "-", ".", "-", " ", "-")
+
 // Name returns the form of a key that batch_size, batch.size and Batch-Size share.
 func Name(key string) string {
-	return strings.NewReplacer("_", "-", ".", "-", " ", "-").Replace(strings.ToLower(strings.TrimSpace(key)))
+	return dashes.Replace(strings.ToLower(strings.TrimSpace(key)))
 }
 
 var syntaxError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
@@ -66,20 +68,12 @@ func Parse(name string, data []byte) (*Node, error) {
 	if len(data) > files.MaxConfigBytes {
 		return nil, problem.New(name, "the file is larger than 1 MB")
 	}
-	var documents []*yaml.Node
-	// Text copied from a web page has no-break spaces, which YAML does not take for spaces.
-	decoder := yaml.NewDecoder(bytes.NewReader(bytes.ReplaceAll(files.UTF8(data), []byte("\u00a0"), []byte(" "))))
-	for len(documents) < 2 {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, describeSyntax(name, err)
-		}
-		if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
-			documents = append(documents, document.Content[0])
-		}
+
+	documents, err := firstDocuments(data)
+	if err != nil {
+		return nil, describeSyntax(name, err)
 	}
+
 	r := reader{name: name}
 	switch {
 	case len(documents) == 0:
@@ -89,25 +83,54 @@ func Parse(name string, data []byte) (*Node, error) {
 	case documents[0].Kind != yaml.MappingNode:
 		return nil, problem.New(r.where(documents[0]), "expected lines of the form `key: value`")
 	}
+
 	root := r.convert(documents[0], 0)
 	return root, r.problems.Err()
 }
 
+// firstDocuments returns up to two documents that are not empty, which is enough to tell one from many.
+func firstDocuments(data []byte) ([]*yaml.Node, error) {
+	// Text copied from a web page has no-break spaces, which YAML does not take for spaces.
+	text := bytes.ReplaceAll(files.UTF8(data), []byte("\u00a0"), []byte(" "))
+	decoder := yaml.NewDecoder(bytes.NewReader(text))
+
+	var documents []*yaml.Node
+	for len(documents) < 2 {
+		var document yaml.Node
+		err := decoder.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
+
+		if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
+			documents = append(documents, document.Content[0])
+		}
+	}
+	return documents, nil
+}
+
+// describeSyntax places a syntax error at its line. The library gives the line and the cause only as text.
 func describeSyntax(name string, err error) error {
 	parts := syntaxError.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return problem.New(name, "%v", err)
 	}
+	line, cause := parts[1], parts[2]
+
 	hint := ""
-	if strings.Contains(parts[2], "cannot start any token") || strings.Contains(parts[2], "tab") {
+	if strings.Contains(cause, "cannot start any token") || strings.Contains(cause, "tab") {
 		hint = "; indent with spaces, not tabs, quote values that start with a symbol, and remove any ``` lines"
 	}
-	if parts[1] != "" {
-		name += ":" + parts[1]
+	if line != "" {
+		name += ":" + line
 	}
-	return problem.New(name, "not valid YAML: %s%s", parts[2], hint)
+	return problem.New(name, "not valid YAML: %s%s", cause, hint)
 }
 
+// reader converts the library's nodes, and collects the problems that it meets.
 type reader struct {
 	name     string
 	nodes    int
@@ -119,12 +142,17 @@ func (r *reader) where(n *yaml.Node) string { return fmt.Sprintf("%s:%d", r.name
 
 func (r *reader) convert(from *yaml.Node, depth int) *Node {
 	node := &Node{Where: r.where(from)}
-	if r.nodes++; !r.tooLarge && (r.nodes > maxNodes || depth > maxDepth) {
+
+	r.nodes++
+	if !r.tooLarge && (r.nodes > maxNodes || depth > maxDepth) {
 		r.tooLarge = true
 		r.problems.Add(node.Where, "too much nesting, or too many aliases or values")
 	}
+	if r.tooLarge {
+		return node
+	}
+
 	switch {
-	case r.tooLarge:
 	case from.Kind == yaml.AliasNode:
 		return r.convert(from.Alias, depth+1)
 	case from.Kind == yaml.SequenceNode:
@@ -133,9 +161,11 @@ func (r *reader) convert(from *yaml.Node, depth int) *Node {
 			node.Children = append(node.Children, r.convert(item, depth+1))
 		}
 	case from.Kind == yaml.MappingNode:
-		node.Kind, node.Children = Map, r.entries(from, depth)
+		node.Kind = Map
+		node.Children = r.entries(from, depth)
 	case from.Tag != "!!null":
-		node.Kind, node.Text = Scalar, from.Value
+		node.Kind = Scalar
+		node.Text = from.Value
 	}
 	return node
 }
@@ -145,23 +175,27 @@ func (r *reader) entries(from *yaml.Node, depth int) []*Node {
 	var own, merged []*Node
 	seen := map[string]string{}
 	for pair := range slices.Chunk(from.Content, 2) {
+		key := pair[0]
 		value := r.convert(pair[1], depth+1)
-		if pair[0].Tag == "!!merge" {
+		if key.Tag == "!!merge" {
 			for _, source := range value.Items() {
 				if source.Kind != Map {
-					r.problems.Add(r.where(pair[0]), "<< needs a map")
+					r.problems.Add(r.where(key), "<< needs a map")
 				}
 				merged = append(merged, source.Children...)
 			}
 			continue
 		}
-		value.Key, value.Where = pair[0].Value, r.where(pair[0])
+
+		value.Key = key.Value
+		value.Where = r.where(key)
 		if first, repeated := seen[Name(value.Key)]; repeated {
 			r.problems.Add(value.Where, "%q is repeated; keep this one or the one at %s", value.Key, first)
 		}
 		seen[Name(value.Key)] = value.Where
 		own = append(own, value)
 	}
+
 	merged = slices.DeleteFunc(merged, func(entry *Node) bool {
 		_, overridden := seen[Name(entry.Key)]
 		seen[Name(entry.Key)] = entry.Where

@@ -1,0 +1,114 @@
+package planinput
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/kperf/kperf/internal/units"
+)
+
+// parser reads the text of one input into its field, and returns the canonical way to write it.
+type parser func(v *Values, text string) (canonical string, err error)
+
+// within returns a parser that reads a value, checks its range and stores it.
+func within[T int | float64 | time.Duration](
+	field func(*Values) *T, read func(string) (T, error), show func(T) string, low, high T,
+) parser {
+	return func(v *Values, text string) (string, error) {
+		value, err := read(text)
+		if err == nil && (value < low || value > high) {
+			err = fmt.Errorf("must be from %s to %s, not %s", show(low), show(high), text)
+		}
+
+		*field(v) = value
+		return show(value), err
+	}
+}
+
+func number(field func(*Values) *float64, low, high float64) parser {
+	return within(field, units.Number, units.Plain, low, high)
+}
+
+func share(field func(*Values) *float64) parser {
+	return within(field, units.Fraction, units.Plain, 0.01, 1)
+}
+
+func count(field func(*Values) *int, low, high int) parser {
+	read := func(text string) (int, error) {
+		value, err := units.Count(text)
+		return int(value), err
+	}
+	return within(field, read, strconv.Itoa, low, high)
+}
+
+func span(field func(*Values) *time.Duration, low, high time.Duration) parser {
+	read := func(text string) (time.Duration, error) { return units.Duration(text, 0) }
+	return within(field, read, units.DurationText, low, high)
+}
+
+func size(field func(*Values) *float64, low, high float64) parser {
+	read := func(text string) (float64, error) {
+		value, err := units.Bytes(text)
+		return float64(value), err
+	}
+	return within(field, read, sizeText, low, high)
+}
+
+func sizeText(bytes float64) string {
+	const terabyte = 1e12
+	switch {
+	case bytes >= terabyte:
+		return units.Plain(bytes/terabyte) + "TB"
+	case bytes >= units.GB:
+		return units.Plain(bytes/units.GB) + "GB"
+	}
+	return units.Plain(bytes)
+}
+
+const leastMBps, mostMBps = 1e-6, 1e7
+
+// mbps reads a plain number of MB/s, or a rate with its unit. Its range refuses 100M, which would be
+// 100 million MB/s.
+func mbps(field func(*Values) *float64) parser {
+	read := func(text string) (float64, error) {
+		rate, err := units.ParseRate(text)
+		if rate.InBytes {
+			return rate.PerSecond / units.MB, nil
+		}
+
+		if err != nil && !errors.Is(err, units.ErrBitsOrBytes) {
+			// ParseRate's advice is about records a second, which a plain number here is not.
+			_, err = units.Number(text)
+		}
+		return rate.PerSecond, err
+	}
+	return within(field, read, units.Plain, leastMBps, mostMBps)
+}
+
+// bandwidth reads a rate that must have a unit, and stores it in MB/s.
+func bandwidth(field func(*Values) *float64) parser {
+	read := func(text string) (float64, error) {
+		rate, err := units.ParseRate(text)
+		if err == nil && !rate.InBytes {
+			err = fmt.Errorf("%q needs a unit, such as MB/s or Gbit/s", text)
+		}
+		return rate.PerSecond / units.MB, err
+	}
+	show := func(value float64) string { return units.Plain(value) + "MB/s" }
+	return within(field, read, show, 0.1, mostMBps)
+}
+
+func toggle(field func(*Values) *bool) parser {
+	return func(v *Values, text string) (string, error) {
+		on, err := units.Switch(text)
+		*field(v) = on
+		return strconv.FormatBool(on), err
+	}
+}
+
+func survive(v *Values, text string) (canonical string, err error) {
+	v.Survive, err = units.Choice(text, SurviveNone, SurviveBroker, SurviveZone)
+	return string(v.Survive), err
+}
