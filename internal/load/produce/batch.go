@@ -15,11 +15,15 @@ import (
 	"github.com/kperf/kperf/internal/load/traffic"
 )
 
-// Room for the fields of a produce request around its batches, and around each of them.
-const requestOverhead, partitionOverhead = 400, 10
+// These are the bytes to allow for the fields of a Produce request, beside its batches.
+const (
+	requestOverhead   = 400 // once for each request
+	partitionOverhead = 10  // once for each batch
+)
 
-// batchEngine is a producer that sends encoded batches. It keeps max.in.flight requests out to each leader,
-// each with a batch for every partition that the leader has, which is what Java's producer does under load.
+// batchEngine is a producer that sends encoded batches. It keeps max.in.flight.requests.per.connection
+// requests out to each leader, each with a batch for every partition that the broker leads. That is what
+// Java's producer does under load.
 type batchEngine struct {
 	spec    *Spec
 	number  int
@@ -28,19 +32,19 @@ type batchEngine struct {
 	stock   *stock
 	lanes   []*lane
 
-	turn sync.Mutex // held by the lane that is being loaded, so only one waits for the schedule
+	turn sync.Mutex // held by the lane that is being loaded, so that only one waits for the schedule
 
 	mu      sync.Mutex
-	freed   sync.Cond
+	freed   sync.Cond // signalled when a request to a leader ends
 	leaders map[int32]*leader
-	rounds  float64 // of the leader that was picked last
+	rounds  float64 // the most rounds that any leader had when it was picked
 }
 
-// leader is the engine's view of one broker.
+// leader is the engine's view of one broker. A round is one batch for each partition that the broker leads.
 type leader struct {
-	inFlight int
-	cursor   int     // its partition that gets the next batch
-	rounds   float64 // batches sent for each of its partitions
+	inFlight int     // requests that are out
+	cursor   int     // which of its partitions gets the next batch
+	rounds   float64 // rounds sent so far
 }
 
 func (p *Producers) openBatchEngine(ctx context.Context, number int, stock *stock) (engine, error) {
@@ -48,9 +52,19 @@ func (p *Producers) openBatchEngine(ctx context.Context, number int, stock *stoc
 	if err != nil {
 		return nil, err
 	}
-	e := &batchEngine{spec: &p.spec, number: number, cl: cl, traffic: p.traffic, stock: stock, leaders: map[int32]*leader{}}
+
+	e := &batchEngine{
+		spec:    &p.spec,
+		number:  number,
+		cl:      cl,
+		traffic: p.traffic,
+		stock:   stock,
+		leaders: map[int32]*leader{},
+	}
 	e.freed.L = &e.mu
-	for range p.spec.Client.Producer.MaxInFlight * len(p.spec.Leaders.Current().Brokers) {
+
+	brokers := p.spec.Leaders.Current().Brokers
+	for range p.spec.Client.Producer.MaxInFlight * len(brokers) {
 		l := &lane{engine: e, producer: recordbatch.NoProducer}
 		if err := retry(ctx, func() error { return l.ensureProducerID(ctx) }); err != nil {
 			return nil, fmt.Errorf("cannot get a producer id: %w", err)
@@ -63,24 +77,36 @@ func (p *Producers) openBatchEngine(ctx context.Context, number int, stock *stoc
 func (e *batchEngine) send(s *Sending) {
 	var lanes sync.WaitGroup
 	for _, l := range e.lanes {
-		lanes.Go(func() {
-			for to := e.load(l, s); to != nil; to = e.load(l, s) {
-				l.deliver(s)
-				e.stock.giveBack(l.parcels...)
-				e.release(to)
-				if e.spec.Client.Producer.Acks == client.AcksNone { // no error will ever tell of a new leader
-					e.spec.Leaders.Refresh(s.running, e.cl, time.Second)
-				}
-			}
-		})
+		lanes.Go(func() { e.drive(l, s) })
 	}
 	lanes.Wait()
 }
 
-// load fills a lane with the batches that are due, for one leader. It returns nil when the load is over.
+// drive sends one request after another through a lane, until the load is over.
+func (e *batchEngine) drive(l *lane, s *Sending) {
+	for {
+		to := e.load(l, s)
+		if to == nil {
+			return
+		}
+
+		l.deliver(s)
+		e.stock.giveBack(l.parcels...)
+		e.release(to)
+
+		// With acks=0 no NOT_LEADER_OR_FOLLOWER error ever tells of a new leader, so the engine has to ask.
+		if e.spec.Client.Producer.Acks == client.AcksNone {
+			e.spec.Leaders.Refresh(s.running, e.cl, time.Second)
+		}
+	}
+}
+
+// load fills a lane with the batches that are due, and returns the leader that they are for.
+// It returns nil when the load is over.
 func (e *batchEngine) load(l *lane, s *Sending) *leader {
 	e.turn.Lock()
 	defer e.turn.Unlock()
+
 	now := s.elapsed()
 	if s.over(now) {
 		return nil
@@ -89,35 +115,50 @@ func (e *batchEngine) load(l *lane, s *Sending) *leader {
 	if !ok {
 		return nil
 	}
+
+	// Wait until the first batch is due and a leader has room. The load may end in the meantime.
 	if s.Load.Schedule.Paced() {
 		pace.SleepUntil(s.running, s.Start.Add(next.due))
 	}
 	to, slots := e.reserve()
-	if now = s.elapsed(); now < next.due || s.over(now) {
+	now = s.elapsed()
+	if now < next.due || s.over(now) {
 		e.stock.giveBack(next)
 		e.release(to)
 		return nil
 	}
+
+	// Give the leader's partitions a batch each, in turn, for as long as more are due and fit the request.
 	l.parcels = l.parcels[:0]
-	for room := e.spec.Client.Producer.MaxRequestSize - requestOverhead; ok; {
-		next.slot = slots[to.cursor%len(slots)]
-		to.cursor = to.cursor%len(slots) + 1
-		l.parcels, room = append(l.parcels, next), room-len(next.Bytes)-partitionOverhead
+	room := e.spec.Client.Producer.MaxRequestSize - requestOverhead
+	for ok {
+		position := to.cursor % len(slots)
+		next.slot = slots[position]
+		to.cursor = position + 1
+
+		l.parcels = append(l.parcels, next)
+		room -= len(next.Bytes) + partitionOverhead
 		s.sent[e.number].Add(next.Records)
-		if ok = len(l.parcels) < len(slots); ok {
-			next, ok = e.stock.borrow(s, now, room)
+
+		if len(l.parcels) >= len(slots) {
+			break
 		}
+		next, ok = e.stock.borrow(s, now, room)
 	}
+
 	to.rounds += float64(len(l.parcels)) / float64(len(slots))
 	slices.SortFunc(l.parcels, func(a, b parcel) int { return a.slot - b.slot })
 	return to
 }
 
-// reserve takes a place at the leader whose partitions have had the least, among those with room.
-// Partitions get equal shares while the brokers keep up, and a slow broker gets less, as with Java's partitioner.
+// reserve waits until a leader has room for another request, takes that place, and returns the leader with
+// the slots that it leads. Of several with room, it picks the one that has had the fewest rounds. So
+// partitions get equal shares while the brokers keep up, and a slow broker gets less, as with Java's
+// adaptive partitioning (KIP-794).
 func (e *batchEngine) reserve() (*leader, []int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+
 	for {
 		var best *leader
 		var slots []int
@@ -128,11 +169,17 @@ func (e *batchEngine) reserve() (*leader, []int) {
 				candidate = new(leader)
 				e.leaders[id] = candidate
 			}
-			candidate.rounds = max(candidate.rounds, e.rounds-1) // one that was stalled is owed nothing
-			if candidate.inFlight < e.spec.Client.Producer.MaxInFlight && (best == nil || candidate.rounds < best.rounds) {
-				best, slots = candidate, leadership.Slots[id]
+
+			// A leader that was stalled does not get to make up the rounds that it missed.
+			candidate.rounds = max(candidate.rounds, e.rounds-1)
+
+			hasRoom := candidate.inFlight < e.spec.Client.Producer.MaxInFlight
+			if hasRoom && (best == nil || candidate.rounds < best.rounds) {
+				best = candidate
+				slots = leadership.Slots[id]
 			}
 		}
+
 		if best != nil {
 			best.inFlight++
 			e.rounds = max(e.rounds, best.rounds)
@@ -142,6 +189,7 @@ func (e *batchEngine) reserve() (*leader, []int) {
 	}
 }
 
+// release gives up the place that reserve took.
 func (e *batchEngine) release(to *leader) {
 	e.mu.Lock()
 	to.inFlight--

@@ -16,8 +16,8 @@ import (
 	"github.com/kperf/kperf/internal/load/verify"
 )
 
-// yieldEvery is how many records a sender hands over before it lets franz-go's goroutines run. With few cores they
-// otherwise wait behind it, and a run costs about a tenth more CPU.
+// yieldEvery is how many records a sender hands over before it lets franz-go's goroutines run. With few
+// cores they otherwise wait behind it, and a run costs about a tenth more CPU.
 const yieldEvery = 512
 
 // clientEngine is a producer as an application would use one.
@@ -27,35 +27,50 @@ type clientEngine struct {
 	cl      *kgo.Client
 	source  *payload.Source
 	account *verify.Account    // nil unless records are stamped
-	headers []kgo.RecordHeader // the user's
+	headers []kgo.RecordHeader // those that the user asked for, without the stamp
 
 	mu   sync.Mutex
 	open transaction
 
-	_         cacheLine // the sender writes the rest for every record, while promises read the above from another core
+	// The sender writes to envelopes for every record, while promises read the fields above from another
+	// core. The padding prevents false sharing.
+	_         cacheLine
 	envelopes envelopes
 }
 
 func (e *clientEngine) send(s *Sending) {
-	schedule, allTopics := s.Load.Schedule, e.spec.Layout.Topics
+	schedule := s.Load.Schedule
+	allTopics := e.spec.Layout.Topics
+	tally := s.tally(e.number)
+	promise := func(r *kgo.Record, err error) { e.answer(s, tally, envelopeOf(r), err) }
+
 	var sinceOrigin time.Duration
 	if e.account != nil {
 		sinceOrigin = s.Start.Sub(e.spec.Ledger.Origin)
 	}
-	commitAt, topic := e.nextCommit(0), 0
-	var timestamp time.Time // Kafka keeps milliseconds, so one serves many records
-	var timestampEnds time.Duration
-	tally := s.tally(e.number)
-	promise := func(r *kgo.Record, err error) { e.answer(s, tally, envelopeOf(r), err) }
-	for i, count := int64(e.number), int64(0); i < s.limit; i, count = i+int64(e.spec.Producers), count+1 {
+
+	var (
+		commitAt      = e.nextCommit(0)
+		topic         int           // which topic gets the next record
+		count         int64         // records handed to franz-go
+		timestamp     time.Time     // Kafka keeps only milliseconds, so one timestamp serves many records
+		timestampEnds time.Duration // when that millisecond is over
+	)
+
+	// The producers take the load's records in turn.
+	for i := int64(e.number); i < s.limit; i += int64(e.spec.Producers) {
 		now := s.elapsed()
 		due := s.dueAt(i, now)
+
+		// End the transaction first if its time is up before this record can go.
 		if max(now, due) >= commitAt {
 			pace.SleepUntil(s.running, s.Start.Add(commitAt))
 			e.commit(s)
 			now = s.elapsed()
 			commitAt = e.nextCommit(max(now, due))
 		}
+
+		// Wait until the record is due. The sleep ends early only if the load is stopped.
 		if now < due {
 			pace.SleepUntil(s.running, s.Start.Add(due))
 			now = s.elapsed()
@@ -66,57 +81,79 @@ func (e *clientEngine) send(s *Sending) {
 		if !s.Load.timed() {
 			due = now
 		}
+
 		if now >= timestampEnds {
 			timestamp = s.Start.Add(now).Truncate(time.Millisecond)
 			timestampEnds = timestamp.Sub(s.Start) + time.Millisecond
 		}
-		r, index := e.envelopes.take(), schedule.Overall(s.first+i)
+
+		r := e.envelopes.take()
 		r.due, r.sent = due, now
-		r.Topic, r.Partition, r.Timestamp = allTopics[topic].Name, 0, timestamp
-		if topic++; topic == len(allTopics) {
-			topic = 0
-		}
-		r.Value, r.Key = e.source.Value(index, r.Value), e.source.Key(index, r.Key)
+		r.Topic = allTopics[topic].Name
+		r.Partition = 0
+		r.Timestamp = timestamp
+
+		index := schedule.Overall(s.first + i)
+		r.Value = e.source.Value(index, r.Value)
+		r.Key = e.source.Key(index, r.Key)
 		if e.account != nil {
 			verify.StampOf(&r.Record).Set(e.spec.Ledger.Run, s.Load.Purpose, e.number, sinceOrigin+due)
 		}
+
 		s.sent[e.number].Add(1)
 		e.cl.Produce(context.Background(), &r.Record, promise)
+
 		if count%yieldEvery == 0 {
 			runtime.Gosched()
 		}
+		count++
+
+		topic++
+		if topic == len(allTopics) {
+			topic = 0
+		}
+
 		if s.Load.AfterEach != nil && !s.Load.AfterEach(s.running) {
 			s.stop(errors.New("a record was not read in time"))
 			break
 		}
 	}
+
 	e.commit(s)
 }
 
+// newHeaders returns the headers for a new envelope. If records are stamped, it gets a stamp of its own.
 func (e *clientEngine) newHeaders() []kgo.RecordHeader {
 	if e.account == nil {
 		return e.headers
 	}
-	return slices.Concat([]kgo.RecordHeader{{Key: verify.HeaderKey, Value: new(verify.Stamp)[:]}}, e.headers)
+	stamp := kgo.RecordHeader{Key: verify.HeaderKey, Value: new(verify.Stamp)[:]}
+	return slices.Concat([]kgo.RecordHeader{stamp}, e.headers)
 }
 
+// answer is franz-go's promise for a record. It counts what became of the record, and frees its envelope.
 func (e *clientEngine) answer(s *Sending, tally *tally, r *envelope, err error) {
 	size := int64(len(r.Key) + len(r.Value))
+	keySize := int64(len(r.Key))
+
 	if err != nil {
 		tally.fail(1, err, false, s.elapsed())
 	} else {
-		tally.acknowledge(1, size, int64(len(r.Key)), r.due, r.sent, s.elapsed())
+		tally.acknowledge(1, size, keySize, r.due, r.sent, s.elapsed())
 		if e.account != nil {
 			if e.spec.Client.Producer.Acks == client.AcksNone {
-				r.Offset = -1 // franz-go makes one up
+				r.Offset = -1 // With acks=0 the broker gives no offset, and franz-go makes one up.
 			}
-			e.account.Acknowledge(e.spec.Layout.Slot(r.Topic, r.Partition), verify.StampOf(&r.Record), r.Offset)
+			slot := e.spec.Layout.Slot(r.Topic, r.Partition)
+			e.account.Acknowledge(slot, verify.StampOf(&r.Record), r.Offset)
 		}
 	}
+
 	if e.transactional() {
 		e.mu.Lock()
-		e.open.add(size, int64(len(r.Key)), err)
+		e.open.add(size, keySize, err)
 		e.mu.Unlock()
 	}
+
 	r.giveBack()
 }

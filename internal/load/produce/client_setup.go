@@ -12,45 +12,64 @@ import (
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
 )
 
-func (p *Producers) openClientEngine(ctx context.Context, number int, compressor kgo.Compressor, batchBytes int) (engine, error) {
-	spec, overall := &p.spec, p.spec.Worker*p.spec.Producers+number
+func (p *Producers) openClientEngine(
+	ctx context.Context, number int, compressor kgo.Compressor, batchBytes int,
+) (engine, error) {
+	spec := &p.spec
+	overall := spec.Worker*spec.Producers + number // this producer's number among those of all workers
+
 	e := &clientEngine{spec: spec, number: number, source: spec.Pool.Source(int64(overall))}
 	if spec.Ledger != nil {
 		e.account = spec.Ledger.Accounts[number]
 	}
+
 	records := spec.Pool.Spec
 	for range records.Headers {
 		e.headers = append(e.headers, kgo.RecordHeader{
-			Key: string(bytes.Repeat([]byte{'H'}, records.HeaderKeySize)), Value: bytes.Repeat([]byte{'V'}, records.HeaderSize),
+			Key:   string(bytes.Repeat([]byte{'H'}, records.HeaderKeySize)),
+			Value: bytes.Repeat([]byte{'V'}, records.HeaderSize),
 		})
 	}
+
 	var err error
-	if e.cl, err = p.connect(ctx, number, e.options(overall, compressor, batchBytes)...); err != nil {
+	e.cl, err = p.connect(ctx, number, e.options(overall, compressor, batchBytes)...)
+	if err != nil {
 		return nil, err
 	}
 	e.envelopes = envelopes{headers: e.newHeaders, out: e.cl.BufferedProduceRecords}
+
 	if spec.Client.Producer.Idempotent {
-		if err := retry(ctx, func() error { _, _, err := e.cl.ProducerID(ctx); return err }); err != nil {
+		err := retry(ctx, func() error {
+			_, _, err := e.cl.ProducerID(ctx)
+			return err
+		})
+		if err != nil {
 			return nil, fmt.Errorf("cannot get a producer id: %w", err)
 		}
 	}
+
 	return e, e.loadTopics(ctx)
 }
 
+// options translates the settings of Java's producer into franz-go's options.
 func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchBytes int) []kgo.Opt {
 	settings := &e.spec.Client.Producer
-	// Java sends a record that is larger than batch.size alone; franz-go would refuse it.
+
+	// Java sends a record that is larger than batch.size in a batch of its own, but franz-go would refuse it.
+	// So the limit is never below the size of a batch that holds the largest record alone.
 	const lengthPrefix, slack = 4, 4
 	alone := lengthPrefix + recordbatch.HeaderBytes + recordbatch.RecordBytes(0, e.spec.Pool.Largest) + slack
 	for _, header := range e.newHeaders() {
 		alone += len(header.Key) + len(header.Value) + slack
 	}
-	batchBytes = max(min(batchBytes+lengthPrefix, settings.MaxRequestSize), alone)
+	batchBytes = min(batchBytes+lengthPrefix, settings.MaxRequestSize)
+	batchBytes = max(batchBytes, alone)
+
 	options := []kgo.Opt{
 		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.ProducerLinger(settings.Linger),
 		kgo.ProducerBatchMaxBytesFn(func(topic string) int32 {
-			if topic == "" { // franz-go checks its floor of 512 bytes with this call
+			if topic == "" { // franz-go checks its floor of 512 bytes with this call.
 				return 512
 			}
 			return int32(batchBytes)
@@ -62,6 +81,7 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 		kgo.UnknownTopicRetries(-1),
 		kgo.RecordPartitioner(&partitioner{engine: e, batchBytes: batchBytes}),
 	}
+
 	if settings.Retries < math.MaxInt32 {
 		options = append(options, kgo.RecordRetries(settings.Retries))
 	}
@@ -69,6 +89,7 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 		options = append(options, kgo.WithCompressor(compressor))
 	}
 	if settings.TransactionDuration > 0 {
+		// Producers that shared a transactional.id would fence each other.
 		id := settings.TransactionalID
 		if e.spec.Producers*e.spec.Workers > 1 {
 			id = fmt.Sprintf("%s-%d", id, overall)
@@ -78,28 +99,38 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 	return options
 }
 
-// bufferRecords bounds memory where records are so small that buffer.memory would not: each takes about 250 bytes to
-// keep track of. It leaves room for every partition's batches, so a longer queue would only add waiting.
+// bufferRecords returns how many records franz-go may buffer. Each takes about 250 bytes to keep track of,
+// so buffer.memory alone does not bound memory when records are small. The limit leaves room for every
+// partition's batches, and a longer queue would only add waiting.
 func bufferRecords(spec *Spec, batchBytes int) int {
-	const fewest, most, waitingBatches = 50_000, 500_000, 3
+	const (
+		fewest, most   = 50_000, 500_000
+		waitingBatches = 3 // for each partition, beside those in flight
+	)
+
 	settings := &spec.Client.Producer
 	if settings.BufferMemoryGiven {
-		return settings.BufferMemory
+		return settings.BufferMemory // At one record for each byte, only the user's limit binds.
 	}
+
 	batches := len(spec.Layout.Partitions) * (settings.MaxInFlight + waitingBatches)
-	return int(min(max(float64(batches)*float64(batchBytes)/spec.Pool.MeanSize, fewest), most))
+	records := float64(batches) * float64(batchBytes) / spec.Pool.MeanSize
+	return int(min(max(records, fewest), most))
 }
 
-// loadTopics makes franz-go load each topic's metadata, which it does only for a record.
-// The partitioner turns these probes down, so they never leave the client.
+// loadTopics makes franz-go load each topic's metadata, which it does only when it is given a record for the
+// topic. The partitioner turns these probe records down, so they never leave the client.
 func (e *clientEngine) loadTopics(ctx context.Context) error {
 	if err := e.begin(); err != nil {
 		return err
 	}
+
 	answered := make(chan struct{}, len(e.spec.Layout.Topics))
 	for _, topic := range e.spec.Layout.Topics {
-		e.cl.Produce(ctx, &kgo.Record{Topic: topic.Name, Partition: probe}, func(*kgo.Record, error) { answered <- struct{}{} })
+		record := &kgo.Record{Topic: topic.Name, Partition: probe}
+		e.cl.Produce(ctx, record, func(*kgo.Record, error) { answered <- struct{}{} })
 	}
+
 	for range e.spec.Layout.Topics {
 		select {
 		case <-answered:

@@ -9,25 +9,41 @@ import (
 
 func TestEnvelopesAreNeverOutTwiceAndStayFewWhenSomeAreHeld(t *testing.T) {
 	const held, flowing = 3000, 2000
-	random, out := rand.New(rand.NewPCG(1, 2)), map[*envelope]bool{}
-	pool := envelopes{headers: func() []kgo.RecordHeader { return nil }, out: func() int64 { return int64(len(out)) }}
+	random := rand.New(rand.NewPCG(1, 2))
+	out := map[*envelope]bool{}
+	pool := envelopes{
+		headers: func() []kgo.RecordHeader { return nil },
+		out:     func() int64 { return int64(len(out)) },
+	}
+
 	var waiting []*envelope
 	for i := range 100 * held {
 		r := pool.take()
-		if out[r] || envelopeOf(&r.Record) != r {
-			t.Fatalf("envelope %d is wrong, or already out", i)
+		if out[r] {
+			t.Fatalf("take %d: got an envelope that is already out, want a free one", i)
 		}
-		if out[r] = true; i%100 != 0 { // one partition in a hundred never answers
+		if got := envelopeOf(&r.Record); got != r {
+			t.Fatalf("take %d: envelope of its record: got %p, want %p", i, got, r)
+		}
+		out[r] = true
+
+		// One record in a hundred is never answered. The others are answered in random order.
+		if i%100 != 0 {
 			waiting = append(waiting, r)
 		}
 		if len(waiting) > flowing {
 			at := random.IntN(len(waiting))
 			waiting[at].giveBack()
 			delete(out, waiting[at])
-			waiting[at], waiting = waiting[len(waiting)-1], waiting[:len(waiting)-1]
+
+			last := len(waiting) - 1
+			waiting[at] = waiting[last]
+			waiting = waiting[:last]
 		}
 	}
-	if made := len(pool.blocks) * envelopesInBlock; made > (held+flowing)*5/4 {
-		t.Errorf("%d envelopes for %d records", made, held+flowing)
+
+	const most = (held + flowing) * 5 / 4
+	if got := len(pool.blocks) * envelopesInBlock; got > most {
+		t.Errorf("envelopes made for %d records: got %d, want at most %d", held+flowing, got, most)
 	}
 }

@@ -11,13 +11,14 @@ import (
 	"github.com/kperf/kperf/internal/load/traffic"
 )
 
-// Outcome is how a load ended. Acknowledged, Failed, Unconfirmed and Unsent add up to the records that were due.
+// Outcome is how a load ended. Acknowledged, Failed, Unconfirmed and Unsent add up to the records that
+// were due.
 type Outcome struct {
 	Counts
 	Unsent    int64
-	Window    time.Duration // that the rate is taken over
-	Scheduled time.Duration // that the schedule gave the due records; 0 if unthrottled
-	Errors    []Error
+	Window    time.Duration // the time that the rate is taken over
+	Scheduled time.Duration // the time that the schedule gave the due records; 0 if unthrottled
+	Errors    []Error       // the most frequent first
 	Traffic   traffic.Totals
 	Stopped   error // why sending ended early, other than by the caller's context
 }
@@ -30,7 +31,9 @@ func (s *Sending) Counts() Counts {
 		sum = sum.Plus(t.counts)
 		t.mu.Unlock()
 	}
-	for i := range s.sent { // read last, so that it is never below the answers
+
+	// Sent is read last, so that it is never below the number of answers.
+	for i := range s.sent {
 		sum.Sent += s.sent[i].Load()
 	}
 	return sum
@@ -57,12 +60,14 @@ func (s *Sending) CutLatency(fromSchedule, fromSend *latency.Histogram) {
 func (s *Sending) CutSlowest() (slowest time.Duration) {
 	for _, t := range s.tallies {
 		t.mu.Lock()
-		slowest, t.slowest = max(slowest, t.slowest), 0
+		slowest = max(slowest, t.slowest)
+		t.slowest = 0
 		t.mu.Unlock()
 	}
 	return slowest
 }
 
+// outcome closes the tallies and sums the load up.
 func (s *Sending) outcome(dog *watchdog) Outcome {
 	var o Outcome
 	kinds := map[string]Error{}
@@ -71,34 +76,46 @@ func (s *Sending) outcome(dog *watchdog) Outcome {
 		t.closed = true
 		o.Window = max(o.Window, t.lastAnswer)
 		for kind, e := range t.errors {
-			kinds[kind] = Error{kind, e.Message, e.Records + kinds[kind].Records}
+			e.Records += kinds[kind].Records
+			kinds[kind] = e
 		}
 		t.mu.Unlock()
 	}
+
+	// A record that still has no answer may or may not be stored.
 	o.Counts = s.Counts()
 	if waiting := o.waiting(); waiting > 0 {
 		o.Unconfirmed += waiting
-		kinds[noAnswer.Kind] = Error{noAnswer.Kind, noAnswer.Message, waiting + kinds[noAnswer.Kind].Records}
+		e := noAnswer
+		e.Records = kinds[e.Kind].Records + waiting
+		kinds[e.Kind] = e
 	}
+
 	o.Errors = slices.SortedFunc(maps.Values(kinds), func(a, b Error) int {
 		return cmp.Or(cmp.Compare(b.Records, a.Records), cmp.Compare(a.Kind, b.Kind))
 	})
 	if !s.interrupted() {
 		o.Stopped = context.Cause(s.running)
 	}
-	// Time spent waiting in vain is part of the run: leaving it out would flatter the rate.
-	o.Window = max(o.Window, dog.gaveUpAt)
 
-	due := s.due(o.Sent, cmp.Or(dog.stoppedAt, s.elapsed()))
+	stoppedAt := cmp.Or(dog.stoppedAt, s.elapsed())
+	due := s.due(o.Sent, stoppedAt)
 	o.Unsent = due - o.Sent
 	o.Scheduled = s.Load.Schedule.Due(due) - s.Load.Schedule.Due(0)
+
+	// Time spent waiting in vain is part of the run: leaving it out would flatter the rate.
+	o.Window = max(o.Window, dog.gaveUpAt)
 	if s.running.Err() == nil || o.Unsent == 0 {
-		// The last record's slot belongs to the window too, or ten records at 1/s would read as 1.11/s.
+		// The interval after the last record belongs to the window too, or ten records at 1/s would read
+		// as 1.11/s.
 		o.Window = max(o.Window, o.Scheduled)
 	}
-	if s.Load.Ceiling && o.Window > o.Scheduled+o.Scheduled/20 { // a ceiling that was not reached is no target
+
+	// A ceiling is not a target, so a load that stayed well below one reports no schedule.
+	if s.Load.Ceiling && o.Window > o.Scheduled+o.Scheduled/20 {
 		o.Scheduled = 0
 	}
+
 	o.Traffic = s.settledTraffic(o.Acknowledged)
 	s.producers.sent += o.Sent
 	return o
@@ -106,23 +123,31 @@ func (s *Sending) outcome(dog *watchdog) Outcome {
 
 // due counts the records that should have been sent.
 func (s *Sending) due(sent int64, stoppedAt time.Duration) int64 {
-	paced, early := s.Load.timed(), s.running.Err() != nil
+	timed := s.Load.timed()
+	underCeiling := s.Load.Schedule.Paced() && !timed
+	stoppedEarly := s.running.Err() != nil
+
 	switch {
-	case paced && s.interrupted():
-		return max(sent, min(s.limit, s.Load.Schedule.DueBefore(stoppedAt-lateGrace)))
-	case s.Load.Schedule.Paced() && !paced && (s.interrupted() || s.Load.Records == 0):
-		return sent // a ceiling only holds records back
-	case s.limit < endless && (paced || early):
+	case timed && s.interrupted():
+		dueByThen := s.Load.Schedule.DueBefore(stoppedAt - lateGrace)
+		return max(sent, min(s.limit, dueByThen))
+	case underCeiling && (s.interrupted() || s.Load.Records == 0):
+		return sent // A ceiling only holds records back, and makes none of them due.
+	case s.limit < endless && (timed || stoppedEarly):
 		return s.limit
 	}
 	return sent
 }
 
-// settledTraffic waits for franz-go's batch hooks, which run detached and can lag its promises.
+// settledTraffic returns the traffic once it includes every acknowledged record, or after two seconds.
+// franz-go runs its batch hooks in goroutines of their own, so they can lag behind its promises.
 func (s *Sending) settledTraffic(acknowledged int64) traffic.Totals {
-	for deadline := time.Now().Add(2 * time.Second); ; time.Sleep(time.Millisecond) {
-		if totals := s.producers.traffic.Totals(); totals.Records >= acknowledged || time.Now().After(deadline) {
+	deadline := time.Now().Add(2 * time.Second)
+	for {
+		totals := s.producers.traffic.Totals()
+		if totals.Records >= acknowledged || time.Now().After(deadline) {
 			return totals
 		}
+		time.Sleep(time.Millisecond)
 	}
 }

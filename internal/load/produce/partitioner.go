@@ -6,11 +6,12 @@ import (
 	"github.com/kperf/kperf/internal/load/verify"
 )
 
-// probe, as a record's partition, marks one that is only there to load its topic.
+// probe, as a record's partition, marks a record that is only there to load its topic's metadata.
 const probe = -1
 
-// partitioner is Java's: murmur2 for keys, else one partition for each batch.size of bytes.
-// It also keeps to the layout's partitions, and numbers stamped records once their partition is known.
+// partitioner chooses as Java's default partitioner does: by the murmur2 hash of the key, or else by sticking
+// to one partition for each batch.size of bytes (KIP-794). It also keeps to the layout's partitions, and
+// numbers stamped records once their partition is known.
 type partitioner struct {
 	engine     *clientEngine
 	batchBytes int
@@ -19,28 +20,37 @@ type partitioner struct {
 func (p *partitioner) ForTopic(topic string) kgo.TopicPartitioner {
 	spec := p.engine.spec
 	t := &topicPartitioner{account: p.engine.account}
+
 	for slot, partition := range spec.Layout.Partitions {
 		if partition.Topic == topic {
-			t.slots, t.partitions = append(t.slots, slot), append(t.partitions, int(partition.ID))
+			t.slots = append(t.slots, slot)
+			t.partitions = append(t.partitions, int(partition.ID))
 		}
 	}
 	for _, whole := range spec.Layout.Topics {
-		t.sliced = t.sliced || whole.Name == topic && whole.Partitions > len(t.partitions)
+		if whole.Name == topic && whole.Partitions > len(t.partitions) {
+			t.sliced = true
+		}
 	}
+
 	settings := &spec.Client.Producer
-	uniform := kgo.UniformBytesPartitioner(p.batchBytes, settings.Adaptive && !t.sliced, !settings.IgnoreKeys, nil)
+	adaptive := settings.Adaptive && !t.sliced
+	hashKeys := !settings.IgnoreKeys
+	uniform := kgo.UniformBytesPartitioner(p.batchBytes, adaptive, hashKeys, nil)
 	t.TopicBackupPartitioner, _ = uniform.ForTopic(topic).(kgo.TopicBackupPartitioner)
 	return t
 }
 
+// topicPartitioner is the partitioner of one topic.
 type topicPartitioner struct {
 	kgo.TopicBackupPartitioner
-	account           *verify.Account
-	slots, partitions []int
-	sliced            bool
+	account           *verify.Account // nil unless records are stamped
+	slots, partitions []int           // the slot and the id of each of the topic's partitions in the layout
+	sliced            bool            // the layout has only some of the topic's partitions
 }
 
-// RequiresConsistency is true where the choice must be a partition's id, not its place among those with a leader.
+// RequiresConsistency is true where the choice must be a partition's id. Otherwise franz-go takes it as an
+// index into the partitions that have a leader.
 func (t *topicPartitioner) RequiresConsistency(r *kgo.Record) bool {
 	return t.account != nil || t.sliced || t.TopicBackupPartitioner.RequiresConsistency(r)
 }
@@ -52,10 +62,13 @@ func (t *topicPartitioner) PartitionByBackup(r *kgo.Record, n int, backup kgo.To
 	if t.account == nil && !t.sliced {
 		return t.TopicBackupPartitioner.PartitionByBackup(r, n, backup)
 	}
+
 	if t.sliced {
 		n = len(t.partitions)
 	}
-	choice := t.TopicBackupPartitioner.PartitionByBackup(r, n, backup) % len(t.partitions) // partitions may be added
+	choice := t.TopicBackupPartitioner.PartitionByBackup(r, n, backup)
+	choice %= len(t.partitions) // The topic may have gained partitions since the layout was made.
+
 	if t.account != nil {
 		t.account.Number(t.slots[choice], verify.StampOf(r))
 	}

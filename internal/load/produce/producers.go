@@ -1,5 +1,3 @@
-// Package produce sends records, through franz-go's producer (the client engine) or as batches that
-// were encoded beforehand (the batch engine), and accounts for every one of them.
 package produce
 
 import (
@@ -49,30 +47,37 @@ type Producers struct {
 	traffic *traffic.Meter
 	engines []engine
 	clients []*kgo.Client
-	sent    int64 // by earlier loads
+	sent    int64 // records sent by earlier loads
 
-	life  context.Context // of the clients
+	life  context.Context // the clients' context, which abort ends
 	abort context.CancelFunc
 }
 
 // Open connects, authenticates, loads metadata and gets producer ids, so that none of it is measured.
 func Open(ctx context.Context, spec Spec) (*Producers, error) {
 	p := &Producers{
-		spec: spec, traffic: traffic.NewMeter(kmsg.Produce, spec.Layout),
-		engines: make([]engine, spec.Producers), clients: make([]*kgo.Client, spec.Producers),
+		spec:    spec,
+		traffic: traffic.NewMeter(kmsg.Produce, spec.Layout),
+		engines: make([]engine, spec.Producers),
+		clients: make([]*kgo.Client, spec.Producers),
 	}
 	p.life, p.abort = context.WithCancel(context.WithoutCancel(ctx))
-	var open func(context.Context, int) (engine, error)
+
 	compressor := spec.Client.Producer.Compressor()
 	batchBytes := plainBatchBytes(&spec, compressor)
+
+	var open func(context.Context, int) (engine, error)
 	if spec.Batch {
 		stock := newStock(spec, compressor, batchBytes)
-		open = func(ctx context.Context, number int) (engine, error) { return p.openBatchEngine(ctx, number, stock) }
+		open = func(ctx context.Context, number int) (engine, error) {
+			return p.openBatchEngine(ctx, number, stock)
+		}
 	} else {
 		open = func(ctx context.Context, number int) (engine, error) {
 			return p.openClientEngine(ctx, number, compressor, batchBytes)
 		}
 	}
+
 	opening, ctx := errgroup.WithContext(ctx)
 	opening.SetLimit(32)
 	for number := range spec.Producers {
@@ -91,17 +96,22 @@ func Open(ctx context.Context, spec Spec) (*Producers, error) {
 // connect makes a producer's client and opens its connections to the leaders.
 func (p *Producers) connect(ctx context.Context, number int, extra ...kgo.Opt) (*kgo.Client, error) {
 	options := append(p.spec.Client.ProducerOptions(), kgo.WithContext(p.life), kgo.WithHooks(p.traffic))
-	cl, err := p.spec.Client.New(append(options, extra...)...)
+	options = append(options, extra...)
+	cl, err := p.spec.Client.New(options...)
 	if err != nil {
 		return nil, err
 	}
 	p.clients[number] = cl
-	return cl, cl.EnsureProduceConnectionIsOpen(ctx, slices.Clone(p.spec.Leaders.Current().Brokers)...) // it writes to the list
+
+	// franz-go writes to the list of brokers that it is given, so it gets a copy.
+	brokers := slices.Clone(p.spec.Leaders.Current().Brokers)
+	return cl, cl.EnsureProduceConnectionIsOpen(ctx, brokers...)
 }
 
 // Close drops whatever is unanswered, and disconnects.
 func (p *Producers) Close() {
 	p.abort()
+
 	var closing sync.WaitGroup
 	for _, cl := range p.clients {
 		if cl != nil {
@@ -111,33 +121,46 @@ func (p *Producers) Close() {
 	closing.Wait()
 }
 
-// retry repeats a step of setting up while its error may pass: a new cluster needs a moment to give out producer ids.
+// retry repeats a step of setting up for as long as its error may pass. A new cluster needs a moment before
+// it gives out producer ids.
 func retry(ctx context.Context, step func() error) error {
 	for {
 		err := step()
-		if err == nil || !mayPass(err) || !wait.For(ctx, 50*time.Millisecond) {
+		if err == nil || !mayPass(err) {
+			return err
+		}
+		if !wait.For(ctx, 50*time.Millisecond) {
 			return err
 		}
 	}
 }
 
-// mayPass reports whether trying again can help. It can with anything that is not the broker's own refusal.
+// mayPass reports whether trying again can help. It can, unless the broker answered with an error code that
+// is not retriable.
 func mayPass(err error) bool {
 	refusal, answered := errors.AsType[*kerr.Error](err)
 	return !answered || refusal.Retriable
 }
 
-// plainBatchBytes converts batch.size, which Java estimates after compression, to what both engines count: bytes before it.
+// plainBatchBytes converts batch.size to uncompressed bytes, which is what both engines count. Java applies
+// batch.size to an estimate of the compressed size, so this compresses a sample batch to find the ratio.
 func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
-	const javasMargin = 1.05
+	const javasMargin = 1.05 // Java overestimates the compressed size by this factor.
+
 	size := spec.Client.Producer.BatchSize
 	if compressor == nil {
 		return size
 	}
+
+	source := spec.Pool.Source(0)
 	var values [][]byte
-	for source, total := spec.Pool.Source(0), 0; total <= size; total += recordbatch.RecordBytes(0, len(values[len(values)-1])) {
-		values = append(values, source.Value(int64(len(values)), nil))
+	for total := 0; total <= size; {
+		value := source.Value(int64(len(values)), nil)
+		values = append(values, value)
+		total += recordbatch.RecordBytes(0, len(value))
 	}
+
 	sample := recordbatch.Encode(values, compressor)
-	return int(float64(size) * max(1, float64(sample.PlainBytes)/float64(len(sample.Bytes))/javasMargin))
+	ratio := float64(sample.PlainBytes) / float64(len(sample.Bytes))
+	return int(float64(size) * max(1, ratio/javasMargin))
 }

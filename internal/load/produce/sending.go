@@ -15,19 +15,22 @@ import (
 const (
 	// lateGrace is how long after the end of a timed, paced load its last records may still go out.
 	lateGrace = 250 * time.Millisecond
+
 	// interruptDrain is how long an interrupted load waits for answers.
 	interruptDrain = 2 * time.Second
 
+	// endless stands for no limit on a count, a size or a time. It leaves room to add to it.
 	endless = math.MaxInt64 / 2
 )
 
 // Load is one stretch of sending: a warm-up, a backlog or the measurement.
 type Load struct {
 	Schedule pace.Schedule
-	Ceiling  bool          // the schedule only holds records back: none is ever late, or unsent for being so
+	Ceiling  bool          // the schedule only holds records back, so none counts as late or as missed
 	Records  int64         // 0 for no limit
 	Duration time.Duration // 0 for no limit
 	Purpose  verify.Purpose
+
 	// AfterEach, if set, holds the client engine after each record, and reports false to give up.
 	AfterEach func(context.Context) bool
 }
@@ -42,23 +45,24 @@ type Sending struct {
 
 	producers *Producers
 	first     int64         // index of its first record among all loads
-	limit     int64         // records that are ever due
+	limit     int64         // how many records are ever due
 	cutoff    time.Duration // nothing is sent from here on
-	claimed   int64         // by the batch engine, under its stock's lock
-	slip      atomic.Int64  // nanoseconds that a ceiling's schedule has moved on
+	claimed   int64         // records that the batch engine has borrowed; guarded by the stock's lock
+	slip      atomic.Int64  // nanoseconds by which a ceiling's schedule has been put back
 	sent      []counter     // by producer
 	tallies   []*tally      // one for each core, shared if there are more producers
 
-	caller   context.Context
-	running  context.Context
+	caller   context.Context // ends when the load is interrupted
+	running  context.Context // ends when sending stops, for that or any other reason
 	stop     context.CancelCauseFunc
-	stopped  atomic.Bool // cheaper to read for each record than the context
-	finished chan struct{}
+	stopped  atomic.Bool   // follows running, and is cheaper to read for each record
+	finished chan struct{} // closed when every engine has returned
 }
 
-// cacheLine keeps apart fields that different cores write.
+// cacheLine is padding that prevents false sharing between fields that different cores write.
 type cacheLine [64]byte
 
+// counter is an atomic count with a cache line to itself.
 type counter struct {
 	_ cacheLine
 	atomic.Int64
@@ -68,9 +72,19 @@ type counter struct {
 // Start begins a load. When ctx ends, sending stops and the answers get a short time to come in.
 func (p *Producers) Start(ctx context.Context, load Load) *Sending {
 	s := &Sending{
-		Load: load, caller: ctx, producers: p, first: p.sent, limit: endless, cutoff: endless,
-		sent: make([]counter, len(p.engines)), finished: make(chan struct{}),
+		Load:      load,
+		producers: p,
+		first:     p.sent,
+		limit:     endless,
+		cutoff:    endless,
+		sent:      make([]counter, len(p.engines)),
+		caller:    ctx,
+		finished:  make(chan struct{}),
 	}
+	for range min(len(p.engines), runtime.GOMAXPROCS(0)) {
+		s.tallies = append(s.tallies, newTally(load.timed()))
+	}
+
 	if load.Records > 0 {
 		s.limit = min(load.Records, endless)
 	}
@@ -81,14 +95,14 @@ func (p *Producers) Start(ctx context.Context, load Load) *Sending {
 			s.cutoff += lateGrace
 		}
 	}
-	for range min(len(p.engines), runtime.GOMAXPROCS(0)) {
-		s.tallies = append(s.tallies, newTally(load.timed()))
-	}
+
 	s.running, s.stop = context.WithCancelCause(ctx)
 	context.AfterFunc(s.running, func() { s.stopped.Store(true) })
 	s.stopped.Store(ctx.Err() != nil)
+
 	p.traffic.Reset()
 	s.Start = time.Now()
+
 	var engines sync.WaitGroup
 	for _, e := range p.engines {
 		engines.Go(func() { e.send(s) })
@@ -104,10 +118,11 @@ func (s *Sending) tally(producer int) *tally { return s.tallies[producer%len(s.t
 
 func (s *Sending) elapsed() time.Duration { return time.Since(s.Start) }
 
-// dueAt returns when a record may go. A ceiling keeps no more than a moment's unused allowance,
-// or all that a stall saved up would hit the cluster as it recovers.
+// dueAt returns when a record may go. A ceiling keeps no more than a moment's unused allowance. Otherwise
+// all that a stall saved up would hit the cluster in one burst as it recovers.
 func (s *Sending) dueAt(index int64, now time.Duration) time.Duration {
 	const allowance = 100 * time.Millisecond
+
 	if !s.Load.Schedule.Paced() {
 		return 0
 	}
@@ -115,7 +130,9 @@ func (s *Sending) dueAt(index int64, now time.Duration) time.Duration {
 	if !s.Load.Ceiling || due == 0 {
 		return due
 	}
-	if behind := int64(now - allowance - due); behind > s.slip.Load() {
+
+	behind := int64(now - allowance - due)
+	if behind > s.slip.Load() {
 		s.slip.Store(behind)
 	}
 	return due + time.Duration(s.slip.Load())
@@ -127,8 +144,10 @@ func (s *Sending) over(now time.Duration) bool { return now >= s.cutoff || s.sto
 // Wait returns once every record is answered, or the cluster has been given up on.
 func (s *Sending) Wait() Outcome {
 	defer s.stop(nil)
+
 	ticker := time.NewTicker(50 * time.Millisecond)
 	defer ticker.Stop()
+
 	var dog watchdog
 	for {
 		select {

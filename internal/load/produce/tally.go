@@ -18,17 +18,25 @@ type Counts struct {
 	Acknowledged int64
 	Failed       int64   // certainly not stored
 	Unconfirmed  int64   // perhaps stored
-	Bytes        int64   // keys and values of the acknowledged
-	KeyBytes     int64   // their keys alone
-	SendSeconds  float64 // their latencies from send, summed
+	Bytes        int64   // size of the acknowledged records' keys and values
+	KeyBytes     int64   // size of their keys alone
+	SendSeconds  float64 // sum of their latencies from send
 }
 
 // Plus returns the sum of two sets of counts.
 func (c Counts) Plus(d Counts) Counts {
-	return Counts{c.Sent + d.Sent, c.Acknowledged + d.Acknowledged, c.Failed + d.Failed, c.Unconfirmed + d.Unconfirmed,
-		c.Bytes + d.Bytes, c.KeyBytes + d.KeyBytes, c.SendSeconds + d.SendSeconds}
+	return Counts{
+		Sent:         c.Sent + d.Sent,
+		Acknowledged: c.Acknowledged + d.Acknowledged,
+		Failed:       c.Failed + d.Failed,
+		Unconfirmed:  c.Unconfirmed + d.Unconfirmed,
+		Bytes:        c.Bytes + d.Bytes,
+		KeyBytes:     c.KeyBytes + d.KeyBytes,
+		SendSeconds:  c.SendSeconds + d.SendSeconds,
+	}
 }
 
+// waiting counts the records that are sent and have no answer yet.
 func (c Counts) waiting() int64 { return c.Sent - c.Acknowledged - c.Failed - c.Unconfirmed }
 
 // Error is one kind of error and the records that it ended.
@@ -42,67 +50,82 @@ var noAnswer = Error{Kind: "NO_ANSWER", Message: "The broker did not answer in t
 // classify names an error, and says whether it proves that the records were not stored.
 func classify(err error) (e Error, refused bool) {
 	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
+		// A leader gives these two errors after it has appended the batch to its own log.
 		afterAppend := refusal == kerr.RequestTimedOut || refusal == kerr.NotEnoughReplicasAfterAppend
 		return Error{Kind: refusal.Message, Message: refusal.Description}, !afterAppend
 	}
-	if errors.Is(err, kgo.ErrRecordTimeout) || errors.Is(err, kgo.ErrClientClosed) || errors.Is(err, context.Canceled) {
+
+	gaveUp := errors.Is(err, kgo.ErrRecordTimeout) ||
+		errors.Is(err, kgo.ErrClientClosed) ||
+		errors.Is(err, context.Canceled)
+	if gaveUp {
 		return noAnswer, false
 	}
 	return Error{Kind: "CLIENT_ERROR", Message: err.Error()}, false
 }
 
-// tally collects answers. Times count from the start of the load.
+// tally collects the answers of one or more producers. Times count from the start of the load.
 type tally struct {
-	paced bool
+	paced bool // records are due at set times, so latency from schedule is kept as well
 
 	mu                     sync.Mutex
 	closed                 bool // the outcome is taken, and late answers no longer count
 	counts                 Counts
-	errors                 map[string]Error
+	errors                 map[string]Error // by kind
 	fromSchedule, fromSend latency.Histogram
 	slowest, lastAnswer    time.Duration
 }
 
 func newTally(paced bool) *tally { return &tally{paced: paced, errors: map[string]Error{}} }
 
+// acknowledge counts records that the broker took, with their latency.
 func (t *tally) acknowledge(records, bytes, keyBytes int64, due, sent, now time.Duration) {
 	took := now - sent
+
 	t.mu.Lock()
 	if !t.closed {
 		t.counts.Acknowledged += records
 		t.counts.Bytes += bytes
 		t.counts.KeyBytes += keyBytes
 		t.counts.SendSeconds += float64(took) * float64(records) * 1e-9
+
 		t.fromSend.Add(took, records)
 		if t.paced {
 			t.fromSchedule.Add(now-due, records)
 		}
-		t.slowest, t.lastAnswer = max(t.slowest, took), max(t.lastAnswer, now)
+		t.slowest = max(t.slowest, took)
+		t.lastAnswer = max(t.lastAnswer, now)
 	}
 	t.mu.Unlock()
 }
 
-// fail counts records that an error ended. An earlier attempt with no answer may have stored them all the same.
+// fail counts records that an error ended. They are unconfirmed if the error leaves open whether they were
+// stored, or if an earlier attempt may have stored them.
 func (t *tally) fail(records int64, err error, mayBeStored bool, now time.Duration) {
 	e, refused := classify(err)
+
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.closed || records == 0 {
 		return
 	}
+
 	if refused && !mayBeStored {
 		t.counts.Failed += records
 	} else {
 		t.counts.Unconfirmed += records
 	}
+
 	e.Records = t.errors[e.Kind].Records + records
-	t.errors[e.Kind], t.lastAnswer = e, max(t.lastAnswer, now)
+	t.errors[e.Kind] = e
+	t.lastAnswer = max(t.lastAnswer, now)
 }
 
 // revise notes that a transaction ended now, and takes back acknowledgements that it did not commit.
 func (t *tally) revise(undone transaction, now time.Duration) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+
 	t.counts.Acknowledged -= undone.records
 	t.counts.Bytes -= undone.bytes
 	t.counts.KeyBytes -= undone.keyBytes

@@ -14,16 +14,20 @@ type transaction struct {
 	err                      error
 }
 
+// add notes the answer to one record.
 func (t *transaction) add(bytes, keyBytes int64, err error) {
 	if err != nil {
 		t.err = err
 		return
 	}
-	t.records, t.bytes, t.keyBytes = t.records+1, t.bytes+bytes, t.keyBytes+keyBytes
+	t.records++
+	t.bytes += bytes
+	t.keyBytes += keyBytes
 }
 
 func (e *clientEngine) transactional() bool { return e.spec.Client.Producer.TransactionDuration > 0 }
 
+// nextCommit returns when a transaction that begins at from is to be committed.
 func (e *clientEngine) nextCommit(from time.Duration) time.Duration {
 	if !e.transactional() {
 		return endless
@@ -31,7 +35,8 @@ func (e *clientEngine) nextCommit(from time.Duration) time.Duration {
 	return from + e.spec.Client.Producer.TransactionDuration
 }
 
-// begin costs nothing: the broker hears of a transaction with its first record.
+// begin opens a transaction if the producer is transactional. That costs no request, because the broker
+// hears of a transaction with its first record.
 func (e *clientEngine) begin() error {
 	if !e.transactional() {
 		return nil
@@ -39,7 +44,7 @@ func (e *clientEngine) begin() error {
 	return e.cl.BeginTransaction()
 }
 
-// commit waits for every answer, and ends the transaction if there is one.
+// commit waits for every answer. If there is a transaction, it ends that and begins the next.
 // Acknowledged records of a transaction that does not commit count as failed or unconfirmed.
 func (e *clientEngine) commit(s *Sending) {
 	life := e.cl.Context()
@@ -47,22 +52,31 @@ func (e *clientEngine) commit(s *Sending) {
 	if !e.transactional() {
 		return
 	}
+
 	e.mu.Lock()
 	ended := e.open
 	e.open = transaction{}
 	e.mu.Unlock()
+
+	// The transaction commits if all of its records were acknowledged, and aborts otherwise.
 	err := cmp.Or(flushErr, ended.err)
-	err = cmp.Or(err, e.cl.EndTransaction(life, kgo.TransactionEndTry(err == nil)))
+	endErr := e.cl.EndTransaction(life, kgo.TransactionEndTry(err == nil))
+	err = cmp.Or(err, endErr)
+	committed := err == nil
+
 	if e.account != nil {
-		e.account.EndTransaction(err == nil)
+		e.account.EndTransaction(committed)
 	}
-	if tally := s.tally(e.number); err == nil {
+
+	tally := s.tally(e.number)
+	if committed {
 		tally.revise(transaction{}, s.elapsed())
 		err = e.begin()
 	} else {
 		tally.revise(ended, s.elapsed())
 		tally.fail(ended.records, err, false, s.elapsed())
 	}
+
 	if err != nil {
 		s.stopped.Store(true)
 		s.stop(fmt.Errorf("a transaction failed: %w", err))
