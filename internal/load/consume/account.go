@@ -9,63 +9,82 @@ import (
 
 // account is what a group has read. It is guarded by the group's lock.
 type account struct {
-	start                  time.Time // of the measurement; zero during the warm-up
-	lastRead, lastMeasured time.Time
-	claimed                int64 // towards Limits.Records
-	inProgress             int   // claims not yet credited
-	records, bytes         int64
-	allRecords, allBytes   int64
-	reread                 bool
-	lag                    int64
+	start                  time.Time // when the measurement began; zero during the warm-up
+	lastRead, lastMeasured time.Time // when any claim was last credited, and when measured records were
+	claimed                int64     // records that count towards Limits.Records
+	inProgress             int       // claims not yet credited
+	records, bytes         int64     // read in the measurement
+	allRecords, allBytes   int64     // read in the warm-up and the measurement
+	reread                 bool      // a member reached Spec.RereadFrom and went back
+	lag                    int64     // the largest consumer lag seen in one partition
 }
 
-// claim is leave to count some records.
+// claim is a group's permission for a member to count a number of records.
 type claim struct {
 	records  int64
-	measured bool
+	measured bool // the records belong to the measurement, and not to the warm-up
 }
 
-// claim asks to count up to n records, and is told how many: fewer at the end of the warm-up, none once
-// the group is done. Members claim before they count, so a group stops at exactly its limit.
+// claim asks to count up to n records. It grants fewer at the end of the warm-up or near a limit, and none
+// once the group is done. Members claim before they count, so a group stops at exactly its limit.
+// A claim that grants any records must be ended with credit.
 func (g *Group) claim(n int64) claim {
-	limits, now := &g.consumers.limits, time.Now()
+	limits := &g.consumers.limits
+	now := time.Now()
+
+	// Small steps keep a throttled reader even.
 	for _, rate := range limits.Rates {
-		n = min(n, 1+int64(rate.Records(1000)/100)) // small steps keep a throttled reader even
+		n = min(n, 1+int64(rate.Records(1000)/100))
 	}
+
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	if g.start.IsZero() && now.Sub(g.consumers.began) >= limits.Warmup && g.claimed >= limits.WarmupRecords {
+
+	warmupRecordsRead := g.claimed >= limits.WarmupRecords
+	if g.start.IsZero() && warmupRecordsRead && now.Sub(g.consumers.began) >= limits.Warmup {
 		g.start = now
 		g.consumers.measure()
 	}
+
+	warmingUp := g.start.IsZero()
 	switch {
 	case g.done(now):
 		return claim{}
-	case g.start.IsZero() && g.claimed >= limits.WarmupRecords: // a warm-up by time is extra
+	case warmingUp && warmupRecordsRead:
+		// What is read while only the warm-up's time remains does not count towards Limits.Records.
 		g.inProgress++
 		return claim{records: n}
-	case g.start.IsZero():
+	case warmingUp:
 		n = min(n, limits.WarmupRecords-g.claimed)
 	case limits.Records > 0:
 		n = min(n, limits.Records-g.claimed)
 	}
+
 	g.claimed += n
 	g.inProgress++
-	return claim{n, !g.start.IsZero()}
+	return claim{records: n, measured: !warmingUp}
 }
 
 // credit ends a claim with what was counted, after holding the member back to any throttle.
 func (g *Group) credit(m *member, c claim, records, bytes int64) {
 	g.mu.Lock()
-	g.allRecords, g.allBytes = g.allRecords+records, g.allBytes+bytes
+	g.allRecords += records
+	g.allBytes += bytes
 	if c.measured {
-		g.records, g.bytes, m.records = g.records+records, g.bytes+bytes, m.records+records
+		g.records += records
+		g.bytes += bytes
+		m.records += records
 	}
+
 	// The measurement has a schedule of its own, or it would make up for a slow warm-up.
-	since, readRecords, readBytes := g.consumers.began, g.allRecords, g.allBytes
+	since := g.consumers.began
+	readRecords, readBytes := g.allRecords, g.allBytes
 	if c.measured {
-		since, readRecords, readBytes = g.start, g.records, g.bytes
+		since = g.start
+		readRecords, readBytes = g.records, g.bytes
 	}
+
+	// The member waits until the strictest rate allows what the group has read.
 	var earliest time.Duration
 	for _, rate := range g.consumers.limits.Rates {
 		amount := readRecords
@@ -79,32 +98,45 @@ func (g *Group) credit(m *member, c claim, records, bytes int64) {
 		wait.For(m.reading, time.Until(since.Add(earliest)))
 		g.mu.Lock()
 	}
+
 	g.inProgress--
-	if g.lastRead = time.Now(); c.measured && records > 0 {
+	g.lastRead = time.Now()
+	if c.measured && records > 0 {
 		g.lastMeasured = g.lastRead
 	}
 	g.mu.Unlock()
 }
 
-// note records what a member saw beside records.
+// note records the consumer lag that a member saw in a partition, and whether it went back to the start.
 func (g *Group) note(lag int64, reread bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.lag, g.reread = max(g.lag, lag), g.reread || reread
+	g.lag = max(g.lag, lag)
+	g.reread = g.reread || reread
 }
 
+// done reports whether the group has reached its limit of records or of time. The caller holds its lock.
 func (g *Group) done(now time.Time) bool {
 	limits := &g.consumers.limits
-	return limits.Records > 0 && g.claimed >= limits.Records ||
-		limits.Duration > 0 && !g.start.IsZero() && now.Sub(g.start) >= limits.Duration
+	if limits.Records > 0 && g.claimed >= limits.Records {
+		return true
+	}
+	return limits.Duration > 0 && !g.start.IsZero() && now.Sub(g.start) >= limits.Duration
 }
 
+// state reports whether the group has reached a limit, or else has read nothing for the timeout.
+// It is neither while a claim is in progress.
 func (g *Group) state(now time.Time) (done, idle bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
+
 	if g.inProgress > 0 {
 		return false, false
 	}
-	done = g.done(now)
-	return done, !done && min(now.Sub(g.lastRead), now.Sub(g.consumers.began)) >= g.consumers.spec.Timeout
+	if g.done(now) {
+		return true, false
+	}
+
+	silence := min(now.Sub(g.lastRead), now.Sub(g.consumers.began))
+	return false, silence >= g.consumers.spec.Timeout
 }

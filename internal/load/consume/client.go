@@ -12,73 +12,104 @@ import (
 	"github.com/kperf/kperf/internal/load/pace"
 )
 
-// openClientEngine connects to each broker that leads something, and returns the function that reads from them.
+// openClientEngine connects to each broker that leads a partition, and returns the function that reads.
 func (m *member) openClientEngine(ctx context.Context) (read func()) {
 	var opening sync.WaitGroup
 	for _, broker := range m.spec.Leaders.Current().Brokers {
-		// An empty fetch opens the connection. A broker that is down is the reader's to cope with.
-		opening.Go(func() { _, _ = m.spec.Client.FetchRequest(0).RequestWith(ctx, m.cl.Broker(int(broker))) })
+		opening.Go(func() {
+			// An empty fetch opens the connection. If the broker is down, the reader copes with that later.
+			_, _ = m.spec.Client.FetchRequest(0).RequestWith(ctx, m.cl.Broker(int(broker)))
+		})
 	}
 	opening.Wait()
 	return m.poll
 }
 
-// poll is the client engine: a consumer as an application would use one.
+// poll is the client engine: a consumer as an application would use one. A rebalance is held back from each
+// poll until its records are counted.
 func (m *member) poll() {
 	defer m.cl.AllowRebalance()
 	m.cl.ResumeFetchTopics(m.spec.Layout.Names()...)
+
 	var free time.Time // when the simulated work on earlier records ends
-	for more := true; more; m.cl.AllowRebalance() {
+	more := true
+	for more {
 		fetches := m.cl.PollRecords(m.reading, m.spec.Client.Consumer.MaxPollRecords)
 		if m.reading.Err() != nil {
 			return
 		}
+
 		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
-			if refusal, ok := errors.AsType[*kerr.Error](p.Err); ok && p.Topic != "" && !refusal.Retriable &&
-				refusal != kerr.OffsetOutOfRange {
+			if p.Topic != "" && endsReading(p.Err) {
 				m.group.consumers.failFetch(p.Topic, p.Err)
 			}
-			if slot := m.spec.Layout.Slot(p.Topic, p.Partition); more && slot >= 0 && len(p.Records) > 0 {
-				m.group.note(p.HighWatermark-p.Records[len(p.Records)-1].Offset-1, false)
-				more = m.process(slot, p.Records, &free)
+
+			slot := m.spec.Layout.Slot(p.Topic, p.Partition)
+			if !more || slot < 0 || len(p.Records) == 0 {
+				return
 			}
+
+			next := p.Records[len(p.Records)-1].Offset + 1
+			m.group.note(p.HighWatermark-next, false)
+			more = m.process(slot, p.Records, &free)
 		})
+
 		fetches.EachRecord((*kgo.Record).Recycle)
 		m.rewindAtEnd()
+		m.cl.AllowRebalance()
 	}
 }
 
+// endsReading reports whether a partition's fetch error is a refusal that neither a retry nor an offset
+// reset can cure.
+func endsReading(err error) bool {
+	refusal, ok := errors.AsType[*kerr.Error](err)
+	return ok && !refusal.Retriable && refusal != kerr.OffsetOutOfRange
+}
+
 // process counts records of one partition, and reports whether the group wants more.
+// It moves free on by the processing time that it simulates.
 func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool {
 	slow := m.group.consumers.slow
 	if m.spec.Inspect == nil {
 		records = m.notYetCounted(slot, records)
 	}
+
 	for len(records) > 0 && m.reading.Err() == nil {
-		step, working := len(records), m.spec.Processing > 0 && slow.Err() == nil
+		// A step is all the records that are left, or only one while each takes processing time.
+		step := len(records)
+		working := m.spec.Processing > 0 && slow.Err() == nil
 		if working {
 			step = 1
 		}
+
+		// Transaction markers are passed over and not counted, unless Inspect is there to see them.
 		if m.spec.Inspect == nil {
-			if step = untilMarker(records[:step]); step == 0 {
+			step = untilMarker(records[:step])
+			if step == 0 {
 				m.advance(slot, records[0].Offset+1)
 				records = records[1:]
 				continue
 			}
 		}
+
 		c := m.group.claim(int64(step))
 		if c.records == 0 {
 			return false
 		}
-		taken, now := records[:c.records], time.Now()
+		taken := records[:c.records]
+		now := time.Now()
+
 		var count, bytes int64
 		if m.spec.Inspect != nil {
 			count, bytes = m.spec.Inspect(m.group.number, slot, taken, now)
 		} else {
 			for _, record := range taken {
-				count, bytes = count+1, bytes+int64(len(record.Key)+len(record.Value))
+				count++
+				bytes += int64(len(record.Key) + len(record.Value))
 			}
 		}
+
 		if working {
 			// A sleep that overran is made up on the next records, so the mean time is the one asked for.
 			if now.Sub(*free) > time.Millisecond {
@@ -87,6 +118,7 @@ func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool 
 			*free = free.Add(m.spec.Processing)
 			pace.SleepUntil(slow, *free)
 		}
+
 		m.advance(slot, taken[len(taken)-1].Offset+1)
 		m.group.credit(m, c, count, bytes)
 		records = records[c.records:]
@@ -94,11 +126,17 @@ func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool 
 	return true
 }
 
-// notYetCounted drops offsets that come a second time: franz-go rewinds when a new leader says that its log ends earlier.
+// notYetCounted drops the offsets that come a second time. That happens after log truncation: franz-go
+// rewinds when a new leader says that its log ends earlier.
 func (m *member) notYetCounted(slot int, records []*kgo.Record) []*kgo.Record {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for c := m.cursors[slot]; c != nil && len(records) > 0 && records[0].Offset < c.counted; {
+
+	c := m.cursors[slot]
+	if c == nil {
+		return records
+	}
+	for len(records) > 0 && records[0].Offset < c.counted {
 		records = records[1:]
 	}
 	return records
@@ -114,6 +152,7 @@ func untilMarker(records []*kgo.Record) int {
 	return len(records)
 }
 
+// advance notes that a partition is counted up to an offset, if the member still owns it.
 func (m *member) advance(slot int, offset int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -122,11 +161,13 @@ func (m *member) advance(slot int, offset int64) {
 	}
 }
 
-// rewindAtEnd goes back once all of the member's partitions are read: seeking drops franz-go's fetches, so it must be rare.
+// rewindAtEnd seeks back to the start once all of the member's partitions have reached Spec.RereadFrom.
+// It waits for all of them because a seek drops franz-go's buffered fetches, and so must be rare.
 func (m *member) rewindAtEnd() {
 	if m.spec.RereadFrom == nil {
 		return
 	}
+
 	m.mu.Lock()
 	for slot, c := range m.cursors {
 		if c.counted < m.spec.RereadFrom[slot] {
@@ -134,16 +175,19 @@ func (m *member) rewindAtEnd() {
 			return
 		}
 	}
+
 	starts := map[string]map[int32]kgo.EpochOffset{}
 	for slot, c := range m.cursors {
+		c.counted = m.spec.Start[slot]
+
 		partition := m.spec.Layout.Partitions[slot]
 		if starts[partition.Topic] == nil {
 			starts[partition.Topic] = map[int32]kgo.EpochOffset{}
 		}
-		c.counted = m.spec.Start[slot]
 		starts[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: c.counted}
 	}
 	m.mu.Unlock()
+
 	m.cl.SetOffsets(starts)
 	m.group.note(0, true)
 }

@@ -1,5 +1,3 @@
-// Package consume reads topics in consumer groups, through franz-go's consumer (the client engine)
-// or by walking fetched batches in place (the batch engine). Both form real groups and commit.
 package consume
 
 import (
@@ -35,11 +33,11 @@ type Spec struct {
 	SkipOlder  bool    // start there even if an earlier offset is committed
 	RereadFrom []int64 // by slot: on reaching these offsets go back to Start; nil to read on
 
-	Timeout    time.Duration // of idleness, and of joining
-	Processing time.Duration // for each record
+	Timeout    time.Duration // how long a group may read nothing, and how long it may take to join
+	Processing time.Duration // simulated work for each record
 
-	// Inspect, if set, sees every record, markers included, and says how many of them and how many bytes count.
-	// It needs the client engine.
+	// Inspect, if set, sees every record, transaction markers included, and says how many of them and how
+	// many bytes count. It needs the client engine.
 	Inspect func(group, slot int, records []*kgo.Record, at time.Time) (count, bytes int64)
 }
 
@@ -58,30 +56,38 @@ type Consumers struct {
 	spec     Spec
 	limits   Limits
 	traffic  *traffic.Meter
-	released chan struct{}
-	began    time.Time
-	measure  func() // called when a group's warm-up ends
+	released chan struct{} // closed by Release
+	began    time.Time     // when Release was called
+	measure  func()        // called when a group's warm-up ends
 
-	reading context.Context
-	fail    context.CancelCauseFunc
-	hurry   context.CancelFunc
-	slow    context.Context // ends when processing time is no longer spent
+	reading context.Context         // ends when reading is stopped or fails
+	fail    context.CancelCauseFunc // ends reading
+	hurry   context.CancelFunc      // ends slow
+	slow    context.Context         // ends when processing time is no longer spent
 }
 
 // Join forms the groups and opens their connections. Nothing is fetched before Release.
 func Join(ctx context.Context, spec Spec) (*Consumers, error) {
-	c := &Consumers{spec: spec, traffic: traffic.NewMeter(kmsg.Fetch, spec.Layout), released: make(chan struct{})}
+	c := &Consumers{
+		spec:     spec,
+		traffic:  traffic.NewMeter(kmsg.Fetch, spec.Layout),
+		released: make(chan struct{}),
+	}
 	c.reading, c.fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.slow, c.hurry = context.WithCancel(c.reading)
+
+	// Every member starts before any group is waited for, so that the groups form at the same time.
 	began := time.Now()
 	var err error
 	for number, name := range spec.Groups {
 		g := &Group{Name: name, number: number, consumers: c}
 		c.Groups = append(c.Groups, g)
 		for range spec.Members {
-			err = cmp.Or(err, g.Add(ctx))
+			addErr := g.Add(ctx)
+			err = cmp.Or(err, addErr)
 		}
 	}
+
 	for _, g := range c.Groups {
 		if err == nil {
 			err = g.AwaitFormed(ctx)
@@ -91,17 +97,20 @@ func Join(ctx context.Context, spec Spec) (*Consumers, error) {
 		c.Close()
 		return nil, err
 	}
+
 	c.JoinTime = time.Since(began)
 	return c, nil
 }
 
 // Release lets the groups read. It calls measuring once, when the first of them ends its warm-up.
 func (c *Consumers) Release(limits Limits, measuring func()) {
-	c.limits, c.began = limits, time.Now()
+	c.limits = limits
+	c.began = time.Now()
 	c.measure = sync.OnceFunc(func() {
 		c.traffic.Reset()
 		measuring()
 	})
+
 	if limits.Warmup == 0 && limits.WarmupRecords == 0 {
 		c.Restart()
 	}
@@ -112,6 +121,7 @@ func (c *Consumers) Release(limits Limits, measuring func()) {
 func (c *Consumers) Restart() {
 	c.measure()
 	c.traffic.Reset()
+
 	now := time.Now()
 	for _, g := range c.Groups {
 		g.mu.Lock()
@@ -120,16 +130,22 @@ func (c *Consumers) Restart() {
 	}
 }
 
-// Wait returns when every group has reached a limit or has idled for the timeout, or ctx has ended.
+// Wait returns when every group has reached a limit or has idled for the timeout, and reports whether any
+// idled. It returns false as soon as reading fails or ctx ends.
 func (c *Consumers) Wait(ctx context.Context) (idled bool) {
-	for ; c.Err() == nil && wait.For(ctx, 2*time.Millisecond); idled = false {
-		busy := false
+	for c.Err() == nil && wait.For(ctx, 2*time.Millisecond) {
+		var anyIdle, anyBusy bool
 		for _, g := range c.Groups {
 			done, idle := g.state(time.Now())
-			idled, busy = idled || idle, busy || !done && !idle
+			if idle {
+				anyIdle = true
+			} else if !done {
+				anyBusy = true
+			}
 		}
-		if !busy {
-			return idled
+
+		if !anyBusy {
+			return anyIdle
 		}
 	}
 	return false
@@ -138,14 +154,16 @@ func (c *Consumers) Wait(ctx context.Context) (idled bool) {
 // Hurry stops spending processing time.
 func (c *Consumers) Hurry() { c.hurry() }
 
+// errClosed is the cause with which Stop ends the reading. It is not a failure.
 var errClosed = errors.New("closed")
 
 // Err returns the error that ended the reading, if any.
 func (c *Consumers) Err() error {
-	if err := context.Cause(c.reading); !errors.Is(err, errClosed) {
-		return err
+	err := context.Cause(c.reading)
+	if errors.Is(err, errClosed) {
+		return nil
 	}
-	return nil
+	return err
 }
 
 // Stop ends the reading, after which the totals stand still.
@@ -166,14 +184,19 @@ func (c *Consumers) members() (all []*member) {
 // Close stops reading, commits what was counted, and leaves the groups.
 func (c *Consumers) Close() {
 	c.Stop()
+
 	// All commit before any leaves, because a leave starts a rebalance that can turn a commit down.
-	for _, step := range []func(*member){(*member).finish, (*member).leave} {
-		var all sync.WaitGroup
-		for _, m := range c.members() {
-			all.Go(func() { step(m) })
-		}
-		all.Wait()
+	c.onAllMembers((*member).finish)
+	c.onAllMembers((*member).leave)
+}
+
+// onAllMembers runs a step for all present members at the same time, and waits until each is through it.
+func (c *Consumers) onAllMembers(step func(*member)) {
+	var all sync.WaitGroup
+	for _, m := range c.members() {
+		all.Go(func() { step(m) })
 	}
+	all.Wait()
 }
 
 func (c *Consumers) failFetch(topic string, err error) {

@@ -29,39 +29,60 @@ type fetcher struct {
 // fetched is one partition's part of a fetch response.
 type fetched struct {
 	slot    int
-	cursor  *cursor
-	from    int64
+	cursor  *cursor // the member's cursor when the request was made; a new assignment makes a new one
+	from    int64   // the fetch offset, which may lie inside the first batch
 	batches []byte
 }
 
-// openBatchEngine connects to each broker that leads something, and returns the function that reads from them.
+// openBatchEngine connects to each broker that leads a partition, and returns the function that reads.
 func (m *member) openBatchEngine(ctx context.Context) (read func()) {
-	links, leadership := map[int32]*client.FetchLink{}, m.spec.Leaders.Current()
+	leadership := m.spec.Leaders.Current()
+	links := map[int32]*client.FetchLink{}
+
 	var opening sync.WaitGroup
 	for _, broker := range leadership.Brokers {
 		link := m.spec.Client.NewFetchLink(m.reading)
 		links[broker] = link
-		opening.Go(func() { _ = link.Open(ctx, leadership.Addresses[broker]) }) // a broker that is down is the fetcher's to cope with
+		opening.Go(func() {
+			// If the broker is down, its fetcher copes with that later.
+			_ = link.Open(ctx, leadership.Addresses[broker])
+		})
 	}
 	opening.Wait()
-	return func() {
-		started := map[int32]bool{}
-		for more := true; more; more = wait.For(m.reading, recheck) {
-			for _, broker := range m.spec.Leaders.Current().Brokers {
-				if !started[broker] {
-					started[broker] = true
-					m.readers.Go(fetcher{m, broker, cmp.Or(links[broker], m.spec.Client.NewFetchLink(m.reading))}.run)
-				}
+
+	return func() { m.startFetchers(links) }
+}
+
+// startFetchers starts one fetcher for each broker that is or becomes a leader, until the reading ends.
+// Links holds the connections that were opened beforehand.
+func (m *member) startFetchers(links map[int32]*client.FetchLink) {
+	started := map[int32]bool{}
+	for {
+		for _, broker := range m.spec.Leaders.Current().Brokers {
+			if started[broker] {
+				continue
 			}
+			started[broker] = true
+
+			link := cmp.Or(links[broker], m.spec.Client.NewFetchLink(m.reading))
+			f := fetcher{member: m, broker: broker, link: link}
+			m.readers.Go(f.run)
+		}
+
+		if !wait.For(m.reading, recheck) {
+			return
 		}
 	}
 }
 
-// run has the next fetch under way while the last one is counted.
+// run fetches until the reading ends. Another goroutine counts each response, so that the next fetch is
+// under way in the meantime.
 func (f fetcher) run() {
-	loans := make(chan loan) // unbuffered, so a send proves that the one before it is counted
+	// The channel is unbuffered, so a send proves that the loan before it is counted.
+	loans := make(chan loan)
 	defer close(loans)
 	f.readers.Go(func() { f.countAll(loans) })
+
 	meter := f.group.consumers.traffic
 	var buffer client.FetchBuffer
 	for turn := 0; f.reading.Err() == nil; turn++ {
@@ -70,34 +91,48 @@ func (f fetcher) run() {
 			wait.For(f.reading, recheck)
 			continue
 		}
-		began, waited := time.Now(), buffer.Waited
-		response, err := f.link.Fetch(f.spec.Leaders.Current().Addresses[f.broker], request, &buffer)
-		meter.Request(f.broker, time.Since(began)-(buffer.Waited-waited))
+
+		// Time spent waiting for the last loan's memory is not the broker's, so it is left out.
+		began := time.Now()
+		waitedBefore := buffer.Waited
+		address := f.spec.Leaders.Current().Addresses[f.broker]
+		response, err := f.link.Fetch(address, request, &buffer)
+		waited := buffer.Waited - waitedBefore
+		meter.Request(f.broker, time.Since(began)-waited)
+
 		if err == nil {
 			millis, clientWaits := response.Throttle()
-			pause, answered := time.Duration(millis)*time.Millisecond, time.Now()
+			pause := time.Duration(millis) * time.Millisecond
+			answered := time.Now()
 			meter.Throttle(f.broker, pause)
+
 			var parts []fetched
 			parts, err = f.accept(response, asked)
-			loans <- loan{parts, buffer.Lend(len(parts))}
+			loans <- loan{parts: parts, release: buffer.Lend(len(parts))}
+
+			// Since KIP-219, a broker that enforces a quota answers at once and leaves the pause to the client.
 			if clientWaits {
 				wait.For(f.reading, pause-time.Since(answered))
 			}
 		}
+
 		if err != nil && wait.For(f.reading, f.spec.Client.RetryBackoff) {
 			f.spec.Leaders.Refresh(f.reading, f.cl, f.spec.Client.RetryBackoff)
 		}
 	}
 }
 
-// nextFetch asks for the member's partitions that the broker leads. Each turn starts with another,
-// because a broker fills a response in the order asked.
+// nextFetch makes a request for the member's partitions that the broker leads, and returns those by slot.
+// Each turn starts with another partition, because a broker fills a response in the order asked.
 func (f fetcher) nextFetch(turn int) (*kmsg.FetchRequest, map[int]fetched) {
 	settings := &f.spec.Client.Consumer
-	request, asked := f.spec.Client.FetchRequest(settings.FetchMaxWait), map[int]fetched{}
+	request := f.spec.Client.FetchRequest(settings.FetchMaxWait)
+	asked := map[int]fetched{}
 	slots := f.spec.Leaders.Current().Slots[f.broker]
+
 	f.mu.Lock()
 	defer f.mu.Unlock()
+
 	for i := range slots {
 		slot := slots[(i+turn)%len(slots)]
 		if c := f.cursors[slot]; c != nil {
@@ -108,31 +143,44 @@ func (f fetcher) nextFetch(turn int) (*kmsg.FetchRequest, map[int]fetched) {
 	return request, asked
 }
 
-// accept moves the cursors past a response's batches. Its error is one that fresh leaders may cure.
+// accept moves the cursors past a response's batches, and returns the parts to count.
+// Its error is one that a metadata refresh may cure.
 func (f fetcher) accept(response *kmsg.FetchResponse, asked map[int]fetched) (parts []fetched, retry error) {
 	retry = kerr.ErrorForCode(response.ErrorCode)
+
 	for _, topic := range response.Topics {
 		name := f.spec.Layout.Name(topic.Topic, topic.TopicID)
 		for _, answer := range topic.Partitions {
-			part, wanted := asked[f.spec.Layout.Slot(name, answer.Partition)]
+			slot := f.spec.Layout.Slot(name, answer.Partition)
+			part, wanted := asked[slot]
+			if !wanted {
+				continue
+			}
+
 			size, next := recordbatch.Extent(answer.RecordBatches)
-			switch err := kerr.ErrorForCode(answer.ErrorCode); {
-			case !wanted:
-			case errors.Is(err, kerr.OffsetOutOfRange): // retention overtook the reader
+			err := kerr.ErrorForCode(answer.ErrorCode)
+			switch {
+			case errors.Is(err, kerr.OffsetOutOfRange):
+				// Retention has overtaken the reader, which goes on from the log start offset.
 				earliest, err := topics.Offsets(f.reading, f.cl, f.spec.Layout, topics.Earliest)
-				if retry = cmp.Or(retry, err); err == nil {
+				retry = cmp.Or(retry, err)
+				if err == nil {
 					f.moveCursor(part, earliest[part.slot])
 				}
+
 			case kerr.IsRetriable(err):
 				retry = err
+
 			case err != nil:
 				f.group.consumers.failFetch(name, err)
+
 			case size > 0:
 				wrap := f.spec.RereadFrom != nil && next >= f.spec.RereadFrom[part.slot]
 				f.group.note(answer.HighWatermark-next, wrap)
 				if wrap {
 					next = f.spec.Start[part.slot]
 				}
+
 				if f.moveCursor(part, next) {
 					part.batches = answer.RecordBatches
 					parts = append(parts, part)
@@ -143,10 +191,12 @@ func (f fetcher) accept(response *kmsg.FetchResponse, asked map[int]fetched) (pa
 	return parts, retry
 }
 
-// moveCursor reports false if another fetcher got there first, as one can while a leader changes.
+// moveCursor sets a partition's next fetch offset. It reports false if another fetcher has moved the cursor
+// first, as one can while the partition's leader changes.
 func (f fetcher) moveCursor(part fetched, to int64) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+
 	if part.cursor.fetchAt != part.from {
 		return false
 	}

@@ -13,20 +13,26 @@ import (
 	"github.com/kperf/kperf/internal/wait"
 )
 
-// Time to form, beside the timeout. A broker holds a new group back for 3 s by default. In a group of several,
-// members hear of a rebalance only with their next heartbeat, and the incremental protocols need several rounds.
-const joinAllowance, rebalanceAllowance = 4 * time.Second, 30 * time.Second
+// A group has these times to form, on top of Spec.Timeout.
+const (
+	// joinAllowance covers group.initial.rebalance.delay.ms, which holds a new group back for 3 s by default.
+	joinAllowance = 4 * time.Second
+
+	// rebalanceAllowance is added for a group of several members. They hear of a rebalance only with their
+	// next heartbeat, and the incremental protocols need several rounds.
+	rebalanceAllowance = 30 * time.Second
+)
 
 // Group is one consumer group.
 type Group struct {
 	Name string
 
-	number    int
+	number    int // index in Spec.Groups
 	consumers *Consumers
 
 	mu      sync.Mutex
 	members []*member // oldest first, including those that left
-	joinErr error     // the latest
+	joinErr error     // the latest error of any member's group management
 	settled int32     // the generation in which the group last formed
 	account
 }
@@ -56,11 +62,13 @@ func (g *Group) RemoveOldest() {
 	m := g.present()[0]
 	m.finish()
 	m.leave()
+
 	g.mu.Lock()
 	m.left = true
 	g.mu.Unlock()
 }
 
+// present returns the members that have not left, oldest first.
 func (g *Group) present() []*member {
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -76,10 +84,12 @@ func (g *Group) Members() []Member {
 		described[i] = Member{Group: g.Name, Number: i + 1, Left: m.left, Records: m.records}
 	}
 	g.mu.Unlock()
+
+	layout := g.consumers.spec.Layout
 	for i, m := range members {
 		m.mu.Lock()
 		for _, slot := range slices.Sorted(maps.Keys(m.cursors)) {
-			described[i].Partitions = append(described[i].Partitions, g.consumers.spec.Layout.Partitions[slot])
+			described[i].Partitions = append(described[i].Partitions, layout.Partitions[slot])
 		}
 		m.mu.Unlock()
 	}
@@ -93,42 +103,64 @@ func (g *Group) AwaitFormed(ctx context.Context) error {
 	if len(g.Members()) > 1 || g.consumers.spec.Shared {
 		patience += rebalanceAllowance
 	}
-	for deadline := time.Now().Add(patience); !g.formed(); {
+
+	deadline := time.Now().Add(patience)
+	for !g.formed() {
 		if !wait.For(ctx, 2*time.Millisecond) || g.consumers.Err() != nil {
 			return cmp.Or(g.consumers.Err(), ctx.Err())
 		}
+
 		if time.Now().After(deadline) {
 			g.mu.Lock()
 			defer g.mu.Unlock()
-			return fmt.Errorf("the consumers never joined group %s in %v: %w", g.Name, patience,
-				cmp.Or(g.joinErr, context.DeadlineExceeded))
+			cause := cmp.Or(g.joinErr, context.DeadlineExceeded)
+			return fmt.Errorf("the consumers never joined group %s in %v: %w", g.Name, patience, cause)
 		}
 	}
 	return nil
 }
 
-// formed needs a new generation each time: when an idle member leaves, the old shares look whole until the rebalance begins.
+// formed reports whether a rebalance has ended with every partition assigned. It needs a new generation each
+// time, because when an idle member leaves, the old assignment looks whole until the rebalance begins.
 func (g *Group) formed() bool {
-	members, generation := g.present(), int32(0)
-	generations, assigned, busy := map[int32]bool{}, 0, 0
+	members := g.present()
+
+	var generation int32
+	generations := map[int32]bool{}
+	assigned := 0 // partitions that have an owner
+	busy := 0     // members that own a partition
 	for _, m := range members {
-		if _, generation = m.cl.GroupMetadata(); generation <= g.settled {
+		_, generation = m.cl.GroupMetadata()
+		if generation <= g.settled {
 			return false
 		}
+
 		m.mu.Lock()
-		generations[generation], assigned, busy = true, assigned+len(m.owned), busy+min(len(m.owned), 1)
+		generations[generation] = true
+		assigned += len(m.owned)
+		if len(m.owned) > 0 {
+			busy++
+		}
 		m.mu.Unlock()
 	}
+
+	// What members outside kperf own is unknown, so in a shared group it is enough to have joined.
 	if g.consumers.spec.Shared {
 		return true
 	}
+
 	all, widest := 0, 0
 	for _, topic := range g.consumers.spec.Layout.Topics {
-		all, widest = all+topic.Partitions, max(widest, topic.Partitions)
+		all += topic.Partitions
+		widest = max(widest, topic.Partitions)
 	}
-	if len(generations) > 1 || assigned != all || busy < min(len(members), widest) {
+
+	// The range assignor shares out each topic alone, so it leaves members beyond the widest topic idle.
+	spread := busy >= min(len(members), widest)
+	if len(generations) > 1 || assigned != all || !spread {
 		return false
 	}
+
 	g.settled = generation
 	return true
 }

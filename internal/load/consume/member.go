@@ -18,25 +18,28 @@ import (
 // partingTimeout bounds a member's last commit, and then its leave.
 const partingTimeout = 3 * time.Second
 
-// member is one consumer. franz-go keeps its membership under both engines.
+// member is one consumer. franz-go keeps its group membership under both engines.
 type member struct {
 	group *Group
 	spec  *Spec
 	cl    *kgo.Client
-	abort context.CancelFunc
+	abort context.CancelFunc // ends the client's context, and with it any request that is out
 
 	reading context.Context
-	stop    context.CancelFunc
+	stop    context.CancelFunc // ends reading
 	readers sync.WaitGroup
 
-	records int64 // guarded by the group's lock, as is left
+	// These two are guarded by the group's lock.
+	records int64
 	left    bool
 
-	counting sync.RWMutex // shared while the batch engine counts, so that a revoke commits all that was counted
+	// The batch engine holds a read lock on counting while it counts. A revoke takes the write lock, so that
+	// it commits all that was counted.
+	counting sync.RWMutex
 
 	mu      sync.Mutex
 	cursors map[int]*cursor       // by slot
-	owned   map[partitionKey]bool // including partitions outside the layout
+	owned   map[partitionKey]bool // the whole assignment, including partitions outside the layout
 }
 
 type partitionKey struct {
@@ -46,17 +49,24 @@ type partitionKey struct {
 
 // cursor is a member's place in a partition that it owns. It is guarded by the member's lock.
 type cursor struct {
-	fetchAt   int64 // batch engine only
+	fetchAt   int64 // the offset that the batch engine fetches next
 	counted   int64 // the offset after the last record counted
 	committed int64
 }
 
+// newMember starts a consumer that joins the group now, and reads once the consumers are released.
 func newMember(ctx context.Context, g *Group) (*member, error) {
 	spec := &g.consumers.spec
-	m := &member{group: g, spec: spec, cursors: map[int]*cursor{}, owned: map[partitionKey]bool{}}
 	life, abort := context.WithCancel(context.WithoutCancel(ctx))
-	m.abort = abort
+	m := &member{
+		group:   g,
+		spec:    spec,
+		abort:   abort,
+		cursors: map[int]*cursor{},
+		owned:   map[partitionKey]bool{},
+	}
 	m.reading, m.stop = context.WithCancel(g.consumers.reading)
+
 	options := append(spec.Client.ConsumerOptions(g.Name),
 		kgo.WithContext(life),
 		kgo.WithHooks(g.consumers.traffic, m),
@@ -67,15 +77,24 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 	open := m.openBatchEngine
 	if !spec.Batch {
 		open = m.openClientEngine
-		options = append(options, kgo.BlockRebalanceOnPoll(), kgo.KeepControlRecords(), kgo.WithPools(new(recordPool)))
+		options = append(options,
+			kgo.BlockRebalanceOnPoll(),
+			kgo.KeepControlRecords(),
+			kgo.WithPools(new(recordPool)),
+		)
 	}
+
 	var err error
-	if m.cl, err = spec.Client.New(options...); err != nil {
+	m.cl, err = spec.Client.New(options...)
+	if err != nil {
 		return nil, err
 	}
 	read := open(ctx)
+
+	// Subscribing joins the group. The topics are paused first, so that franz-go fetches nothing yet.
 	m.cl.PauseFetchTopics(spec.Layout.Names()...)
 	m.cl.AddConsumeTopics(spec.Layout.Names()...)
+
 	m.readers.Go(func() {
 		select {
 		case <-g.consumers.released:
@@ -87,34 +106,45 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 	return m, nil
 }
 
-// OnGroupManageError implements kgo.HookGroupManageError: franz-go would retry even a refusal for ever, in silence.
+// OnGroupManageError implements kgo.HookGroupManageError. It ends the reading if the group coordinator
+// refuses the member for good, because franz-go would retry even that for ever, in silence.
 func (m *member) OnGroupManageError(err error) {
 	g := m.group
 	g.mu.Lock()
 	g.joinErr = err
 	g.mu.Unlock()
-	if client.Denied(err) || errors.Is(err, kerr.InvalidSessionTimeout) || errors.Is(err, kerr.InconsistentGroupProtocol) {
+
+	refused := client.Denied(err) ||
+		errors.Is(err, kerr.InvalidSessionTimeout) ||
+		errors.Is(err, kerr.InconsistentGroupProtocol)
+	if refused {
 		g.consumers.fail(fmt.Errorf("the consumers never joined group %s: %w", g.Name, err))
 	}
 }
 
 // assign takes new partitions with their committed offsets, and returns those that franz-go is to fetch.
-func (m *member) assign(_ context.Context, committed map[string]map[int32]kgo.Offset) (map[string]map[int32]kgo.Offset, error) {
+// Under the batch engine, which fetches for itself, it returns none.
+func (m *member) assign(
+	_ context.Context, committed map[string]map[int32]kgo.Offset,
+) (map[string]map[int32]kgo.Offset, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	toFetch := map[string]map[int32]kgo.Offset{}
 	for topic, partitions := range committed {
 		for partition, offset := range partitions {
-			m.owned[partitionKey{topic, partition}] = true
+			m.owned[partitionKey{topic: topic, id: partition}] = true
 			slot := m.spec.Layout.Slot(topic, partition)
 			if slot < 0 {
 				continue
 			}
-			at := offset.EpochOffset().Offset
+
+			at := offset.EpochOffset().Offset // negative if the group has committed nothing
 			if at < 0 || m.spec.SkipOlder {
 				at = max(at, m.spec.Start[slot])
 			}
-			m.cursors[slot] = &cursor{at, at, at}
+			m.cursors[slot] = &cursor{fetchAt: at, counted: at, committed: at}
+
 			if !m.spec.Batch {
 				if toFetch[topic] == nil {
 					toFetch[topic] = map[int32]kgo.Offset{}
@@ -126,75 +156,106 @@ func (m *member) assign(_ context.Context, committed map[string]map[int32]kgo.Of
 	return toFetch, nil
 }
 
+// revoke commits, and then gives up the partitions that a rebalance takes away.
 func (m *member) revoke(ctx context.Context, cl *kgo.Client, partitions map[string][]int32) {
 	m.counting.Lock()
 	defer m.counting.Unlock()
+
 	m.commit(ctx)
 	m.lose(ctx, cl, partitions)
 }
 
+// lose forgets partitions without committing their offsets.
 func (m *member) lose(_ context.Context, _ *kgo.Client, partitions map[string][]int32) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	for topic, ids := range partitions {
 		for _, id := range ids {
-			delete(m.owned, partitionKey{topic, id})
+			delete(m.owned, partitionKey{topic: topic, id: id})
 			delete(m.cursors, m.spec.Layout.Slot(topic, id))
 		}
 	}
 }
 
-// commit stores how far the member has counted. After a failure the next owner reads some records again.
+// commit stores how far the member has counted. If it fails, a partition's next owner reads some records
+// again.
 func (m *member) commit(ctx context.Context) {
-	offsets, moved := map[string]map[int32]kgo.EpochOffset{}, map[*cursor]int64{}
+	offsets := map[string]map[int32]kgo.EpochOffset{}
+	moved := map[*cursor]int64{}
+
 	m.mu.Lock()
 	for slot, c := range m.cursors {
-		if c.counted != c.committed {
-			partition := m.spec.Layout.Partitions[slot]
-			if offsets[partition.Topic] == nil {
-				offsets[partition.Topic] = map[int32]kgo.EpochOffset{}
-			}
-			offsets[partition.Topic][partition.ID], moved[c] = kgo.EpochOffset{Epoch: -1, Offset: c.counted}, c.counted
+		if c.counted == c.committed {
+			continue
 		}
+		moved[c] = c.counted
+
+		partition := m.spec.Layout.Partitions[slot]
+		if offsets[partition.Topic] == nil {
+			offsets[partition.Topic] = map[int32]kgo.EpochOffset{}
+		}
+		offsets[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: c.counted}
 	}
 	m.mu.Unlock()
+
 	if len(moved) == 0 {
 		return
 	}
-	m.cl.CommitOffsetsSync(ctx, offsets, func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
-		if err != nil {
+
+	onDone := func(_ *kgo.Client, _ *kmsg.OffsetCommitRequest, response *kmsg.OffsetCommitResponse, err error) {
+		if err != nil || !allCommitted(response) {
 			return
 		}
-		for _, topic := range response.Topics {
-			for _, partition := range topic.Partitions {
-				if partition.ErrorCode != 0 {
-					return
-				}
-			}
-		}
+
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		for c, offset := range moved {
 			c.committed = offset
 		}
-	})
+	}
+	m.cl.CommitOffsetsSync(ctx, offsets, onDone)
 }
 
+// allCommitted reports whether the group coordinator took the offset of every partition.
+func allCommitted(response *kmsg.OffsetCommitResponse) bool {
+	for _, topic := range response.Topics {
+		for _, partition := range topic.Partitions {
+			if partition.ErrorCode != 0 {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// commitRegularly does the work of enable.auto.commit, for the offsets that were counted.
 func (m *member) commitRegularly() {
-	for settings := &m.spec.Client.Consumer; settings.AutoCommit && wait.For(m.reading, settings.CommitInterval); {
+	settings := &m.spec.Client.Consumer
+	if !settings.AutoCommit {
+		return
+	}
+	for wait.For(m.reading, settings.CommitInterval) {
 		m.commit(m.cl.Context())
 	}
 }
 
+// finish stops the member's reading and makes its last commit.
 func (m *member) finish() {
-	defer time.AfterFunc(partingTimeout, m.abort).Stop()
+	timeout := time.AfterFunc(partingTimeout, m.abort)
+	defer timeout.Stop()
+
 	m.stop()
 	m.readers.Wait()
 	m.commit(m.cl.Context())
 }
 
+// leave takes the member out of its group and closes its client.
 func (m *member) leave() {
 	defer m.abort()
-	defer time.AfterFunc(partingTimeout, m.abort).Stop()
+
+	timeout := time.AfterFunc(partingTimeout, m.abort)
+	defer timeout.Stop()
+
 	m.cl.CloseAllowingRebalance()
 }

@@ -6,12 +6,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// recordPool is a kgo.PoolRecords. It spares the client engine an allocation, and its collection, for each batch.
+// recordPool is a kgo.PoolRecords. It spares the client engine an allocation for each batch, and the garbage
+// collection that would follow.
 type recordPool struct{ slices sync.Pool }
 
 func (p *recordPool) GetRecords(int) []kgo.Record {
 	if records, ok := p.slices.Get().(*[]kgo.Record); ok {
-		return *records // franz-go grows one that is too short
+		return *records // franz-go grows a slice that is too short.
 	}
 	return nil
 }

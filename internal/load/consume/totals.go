@@ -8,12 +8,12 @@ import (
 
 // Totals is what all groups have read.
 type Totals struct {
-	Records, Bytes       int64     // measured
-	AllRecords, AllBytes int64     // with the warm-up
+	Records, Bytes       int64     // read in the measurement
+	AllRecords, AllBytes int64     // read in the warm-up and the measurement
 	Start, LastRecord    time.Time // of the measurement; zero before it
-	SlowestGroup         int64     // its records, with the warm-up records
-	Reread               bool
-	Lag                  int64 // the most records that a partition was behind
+	SlowestGroup         int64     // the fewest records that any group has claimed towards Limits.Records
+	Reread               bool      // a member reached Spec.RereadFrom and went back
+	Lag                  int64     // the largest consumer lag seen in one partition
 }
 
 // Totals returns the counts so far.
@@ -21,10 +21,15 @@ func (c *Consumers) Totals() Totals {
 	var sum Totals
 	for i, g := range c.Groups {
 		g.mu.Lock()
-		sum.Records, sum.Bytes = sum.Records+g.records, sum.Bytes+g.bytes
-		sum.AllRecords, sum.AllBytes = sum.AllRecords+g.allRecords, sum.AllBytes+g.allBytes
-		sum.Reread, sum.Lag = sum.Reread || g.reread, max(sum.Lag, g.lag)
-		if sum.Start.IsZero() || !g.start.IsZero() && g.start.Before(sum.Start) {
+		sum.Records += g.records
+		sum.Bytes += g.bytes
+		sum.AllRecords += g.allRecords
+		sum.AllBytes += g.allBytes
+		sum.Reread = sum.Reread || g.reread
+		sum.Lag = max(sum.Lag, g.lag)
+
+		startedEarlier := !g.start.IsZero() && g.start.Before(sum.Start)
+		if sum.Start.IsZero() || startedEarlier {
 			sum.Start = g.start
 		}
 		if g.lastMeasured.After(sum.LastRecord) {
@@ -50,5 +55,5 @@ func (c *Consumers) Unread(ends []int64) (count int64) {
 	return count
 }
 
-// Traffic returns what was fetched in the measurement, which includes what was fetched ahead and never counted.
+// Traffic returns what was fetched in the measurement. That includes what was fetched ahead and never counted.
 func (c *Consumers) Traffic() traffic.Totals { return c.traffic.Totals() }
