@@ -15,11 +15,11 @@ type Findings struct {
 	Seen           [Backlog + 1]int64 // distinct records, by purpose
 	Duplicated     int64              // stored again at another offset
 	Reordered      int64              // stored after a later record of the same producer and partition
-	Redelivered    int64              // read again at the same offset, as after a rebalance; not the cluster's fault
+	Redelivered    int64              // read again at one offset, as after a rebalance; no fault of the cluster
 	Foreign        int64              // not of this run
 	Negative       int64              // read before they were due
-	LastLatency    time.Duration
-	BacklogDrained time.Time // when the latest backlog record was read
+	LastLatency    time.Duration      // end-to-end latency of the latest measured record
+	BacklogDrained time.Time          // when the latest backlog record was read
 }
 
 // Checker is one consumer group's side of the check.
@@ -47,22 +47,32 @@ func NewChecker(ledger *Ledger, start []int64) *Checker {
 // those that belong to the measurement: this run's, seen for the first time, and not warm-up.
 func (c *Checker) Read(slot int, records []*kgo.Record, at time.Time) (count, bytes int64) {
 	now := at.Sub(c.ledger.Origin)
+
 	c.mu.Lock()
 	defer c.mu.Unlock()
+
 	for _, record := range records {
-		again := record.Offset < c.positions[slot]
+		offsetReadBefore := record.Offset < c.positions[slot]
 		c.positions[slot] = max(c.positions[slot], record.Offset+1)
 		if record.Attrs.IsControl() {
 			continue
 		}
+
 		stamp := StampOf(record)
-		if stamp == nil || stamp.run() != c.ledger.Run || stamp.producer() >= len(c.seen[slot]) || stamp.purpose() > Backlog {
+		ours := stamp != nil &&
+			stamp.run() == c.ledger.Run &&
+			stamp.producer() < len(c.seen[slot]) &&
+			stamp.purpose() <= Backlog
+		if !ours {
 			c.findings.Foreign++
 			continue
 		}
-		if !c.admit(&c.seen[slot][stamp.producer()], stamp.sequence(), again) {
+
+		seen := &c.seen[slot][stamp.producer()]
+		if !c.admit(seen, stamp.sequence(), offsetReadBefore) {
 			continue
 		}
+
 		c.findings.Seen[stamp.purpose()]++
 		switch stamp.purpose() {
 		case Warmup:
@@ -72,15 +82,19 @@ func (c *Checker) Read(slot int, records []*kgo.Record, at time.Time) (count, by
 		case Measured:
 			c.time(now - stamp.due())
 		}
-		count, bytes = count+1, bytes+int64(len(record.Key)+len(record.Value))
+
+		count++
+		bytes += int64(len(record.Key) + len(record.Value))
 	}
 	return count, bytes
 }
 
-// admit notes a sequence, and reports whether it is new.
+// admit adds a sequence to those seen in its stream, counts any fault that it shows, and reports whether
+// it is new.
 func (c *Checker) admit(seen *ranges, sequence int64, offsetReadBefore bool) bool {
 	late := sequence < seen.end()
 	isNew := seen.add(sequence)
+
 	switch {
 	case isNew && late:
 		c.findings.Reordered++
@@ -92,13 +106,16 @@ func (c *Checker) admit(seen *ranges, sequence int64, offsetReadBefore bool) boo
 	return isNew
 }
 
+// time notes one record's end-to-end latency. A negative one is counted apart, and is never a sample.
 func (c *Checker) time(took time.Duration) {
 	if took < 0 {
 		c.findings.Negative++
 		return
 	}
+
 	c.latency.Add(took, 1)
-	c.findings.LastLatency, c.longest = took, max(c.longest, took)
+	c.findings.LastLatency = took
+	c.longest = max(c.longest, took)
 }
 
 // Findings returns the counts so far.
@@ -137,6 +154,7 @@ func (c *Checker) CutLongest() time.Duration {
 func (c *Checker) Missing(ends []int64) (lost, unread int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+
 	for producer, account := range c.ledger.Accounts {
 		account.mu.Lock()
 		for slot := range account.streams {

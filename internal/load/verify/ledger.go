@@ -28,16 +28,19 @@ type Account struct {
 	streams []stream // by slot
 }
 
+// stream is the records of one producer to one partition.
 type stream struct {
-	next, committed int64
-	acknowledged    ranges
-	endOffset       int64
+	next         int64 // the sequence that the next record gets
+	committed    int64 // the sequence at which the last transaction ended
+	acknowledged ranges
+	endOffset    int64 // the offset after the furthest acknowledged record
 }
 
 // Number gives a record the next sequence of its partition.
 func (a *Account) Number(slot int, stamp *Stamp) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+
 	stamp.setSequence(a.streams[slot].next)
 	a.streams[slot].next++
 }
@@ -46,15 +49,18 @@ func (a *Account) Number(slot int, stamp *Stamp) {
 func (a *Account) Acknowledge(slot int, stamp *Stamp, offset int64) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+
 	s := &a.streams[slot]
 	s.acknowledged.add(stamp.sequence())
 	s.endOffset = max(s.endOffset, offset+1)
 }
 
-// EndTransaction keeps the records since the last call, or else no longer expects them.
+// EndTransaction closes the transaction that holds the records since the last call. If it did not commit,
+// consumers are no longer expected to see them.
 func (a *Account) EndTransaction(committed bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
+
 	for slot := range a.streams {
 		s := &a.streams[slot]
 		if !committed {

@@ -1,6 +1,15 @@
-// Package verify checks that every acknowledged record is read once and in order.
-// Each producer numbers its records for each partition. Both sides keep those numbers as ranges,
-// so memory grows with the number of faults and not with the number of records.
+// Package verify checks that every acknowledged record is read once and in order. It finds the records that
+// a cluster lost, duplicated or reordered.
+//
+// Each record carries a [Stamp] in a header, which names its run and its producer, and says when it was due.
+// A stream is the records of one producer to one partition, and the stamp's sequence numbers them from 0.
+// These are kperf's own numbers, not the sequence numbers of Kafka's idempotent producer. Partitions go by
+// slot, which is their index among all the partitions of the run.
+//
+// The [Ledger] is the producers' side, where each has an [Account] of the sequences that were acknowledged.
+// A [Checker] is one consumer group's side: it keeps the sequences that were seen, and measures end-to-end
+// latency. Both keep sequences as ranges, so memory grows with the number of faults and not with the number
+// of records.
 package verify
 
 import (
@@ -23,10 +32,11 @@ const (
 	Backlog
 )
 
-// Stamp is the value of the header: run (4 bytes), purpose (1), producer (2), sequence (6) and due time (8).
+// Stamp is the value of the header. It holds, in big-endian order: the run (4 bytes), the purpose (1),
+// the producer (2), the sequence (6) and the due time (8).
 type Stamp [21]byte
 
-// Set fills in all but the sequence. Due is measured from the ledger's origin.
+// Set fills in all but the sequence, which it clears. Due is measured from the ledger's origin.
 func (s *Stamp) Set(run uint32, purpose Purpose, producer int, due time.Duration) {
 	binary.BigEndian.PutUint32(s[0:], run)
 	s[4] = byte(purpose)
@@ -34,6 +44,7 @@ func (s *Stamp) Set(run uint32, purpose Purpose, producer int, due time.Duration
 	binary.BigEndian.PutUint64(s[13:], uint64(due))
 }
 
+// setSequence writes the producer again, because it shares one 64-bit word with the sequence.
 func (s *Stamp) setSequence(sequence int64) {
 	binary.BigEndian.PutUint64(s[5:], uint64(s.producer())<<48|uint64(sequence))
 }
@@ -44,10 +55,15 @@ func (s *Stamp) producer() int      { return int(binary.BigEndian.Uint16(s[5:]))
 func (s *Stamp) sequence() int64    { return int64(binary.BigEndian.Uint64(s[5:]) & (1<<48 - 1)) }
 func (s *Stamp) due() time.Duration { return time.Duration(binary.BigEndian.Uint64(s[13:])) }
 
-// StampOf returns a record's stamp, or nil if it has none.
+// StampOf returns a record's stamp, which is its first header, or nil if it has none.
 func StampOf(record *kgo.Record) *Stamp {
-	if len(record.Headers) == 0 || record.Headers[0].Key != HeaderKey || len(record.Headers[0].Value) != len(Stamp{}) {
+	if len(record.Headers) == 0 {
 		return nil
 	}
-	return (*Stamp)(record.Headers[0].Value)
+
+	header := &record.Headers[0]
+	if header.Key != HeaderKey || len(header.Value) != len(Stamp{}) {
+		return nil
+	}
+	return (*Stamp)(header.Value)
 }

@@ -20,51 +20,83 @@ func written(ledger *Ledger, n int) []*Stamp {
 	return stamps
 }
 
+// stored returns a partition's log, which holds the records with the given stamps in the given order.
 func stored(stamps []*Stamp, order ...int) (log []*kgo.Record) {
 	for offset, i := range order {
-		log = append(log, &kgo.Record{Offset: int64(offset), Headers: []kgo.RecordHeader{{Key: HeaderKey, Value: stamps[i][:]}}})
+		log = append(log, &kgo.Record{
+			Offset:  int64(offset),
+			Headers: []kgo.RecordHeader{{Key: HeaderKey, Value: stamps[i][:]}},
+		})
 	}
 	return log
 }
 
 func TestEachFaultIsToldApart(t *testing.T) {
-	for name, c := range map[string]struct {
-		log    []int
-		end    int64
-		passes int
-		want   [5]int64 // lost, unread, duplicated, reordered, redelivered
+	type faults struct{ lost, unread, duplicated, reordered, redelivered int64 }
+
+	tests := []struct {
+		name   string
+		log    []int // which of four acknowledged records the group reads, in order of offset
+		end    int64 // the partition's end offset
+		passes int   // how often the group reads the log
+		want   faults
 	}{
-		"clean":        {[]int{0, 1, 2, 3}, 4, 1, [5]int64{}},
-		"dropped":      {[]int{0, 2, 3}, 3, 1, [5]int64{1, 0, 0, 0, 0}},
-		"tail dropped": {[]int{0, 1}, 2, 1, [5]int64{2, 0, 0, 0, 0}},
-		"not reached":  {[]int{0, 1}, 4, 1, [5]int64{0, 2, 0, 0, 0}},
-		"doubled":      {[]int{0, 1, 1, 2, 3}, 5, 1, [5]int64{0, 0, 1, 0, 0}},
-		"swapped":      {[]int{0, 2, 1, 3}, 4, 1, [5]int64{0, 0, 0, 1, 0}},
-		"one for one":  {[]int{0, 1, 1, 3}, 4, 1, [5]int64{1, 0, 1, 0, 0}},
-		"read twice":   {[]int{0, 1, 2, 3}, 4, 2, [5]int64{0, 0, 0, 0, 4}},
-	} {
-		ledger := NewLedger(1, 1)
-		checker, log := NewChecker(ledger, []int64{0}), stored(written(ledger, 4), c.log...)
-		for range c.passes {
-			checker.Read(0, log, time.Now())
-		}
-		lost, unread := checker.Missing([]int64{c.end})
-		f := checker.Findings()
-		if got := [5]int64{lost, unread, f.Duplicated, f.Reordered, f.Redelivered}; got != c.want {
-			t.Errorf("%s: got %v, want %v", name, got, c.want)
-		}
+		{name: "clean", log: []int{0, 1, 2, 3}, end: 4, passes: 1},
+		{name: "dropped", log: []int{0, 2, 3}, end: 3, passes: 1, want: faults{lost: 1}},
+		{name: "tail dropped", log: []int{0, 1}, end: 2, passes: 1, want: faults{lost: 2}},
+		{name: "not reached", log: []int{0, 1}, end: 4, passes: 1, want: faults{unread: 2}},
+		{name: "doubled", log: []int{0, 1, 1, 2, 3}, end: 5, passes: 1, want: faults{duplicated: 1}},
+		{name: "swapped", log: []int{0, 2, 1, 3}, end: 4, passes: 1, want: faults{reordered: 1}},
+		{name: "one for one", log: []int{0, 1, 1, 3}, end: 4, passes: 1, want: faults{lost: 1, duplicated: 1}},
+		{name: "read twice", log: []int{0, 1, 2, 3}, end: 4, passes: 2, want: faults{redelivered: 4}},
+	}
+	for _, test := range tests {
+		t.Run(test.name, func(t *testing.T) {
+			ledger := NewLedger(1, 1)
+			log := stored(written(ledger, 4), test.log...)
+
+			checker := NewChecker(ledger, []int64{0})
+			for range test.passes {
+				checker.Read(0, log, time.Now())
+			}
+
+			lost, unread := checker.Missing([]int64{test.end})
+			findings := checker.Findings()
+			got := faults{
+				lost:        lost,
+				unread:      unread,
+				duplicated:  findings.Duplicated,
+				reordered:   findings.Reordered,
+				redelivered: findings.Redelivered,
+			}
+			if got != test.want {
+				t.Errorf("got %+v, want %+v", got, test.want)
+			}
+		})
 	}
 }
 
 func TestOtherRunsAndFutureStampsAreNeverLatency(t *testing.T) {
-	ledger, older := NewLedger(1, 1), NewLedger(1, 1)
+	ledger := NewLedger(1, 1)
+	future := written(ledger, 1)[0]
+	future.Set(ledger.Run, Measured, 0, time.Hour)
+
+	older := NewLedger(1, 1)
 	older.Run = ledger.Run + 1
-	stamps := append(written(older, 1), written(ledger, 1)...)
-	stamps[1].Set(ledger.Run, Measured, 0, time.Hour)
+	foreign := written(older, 1)[0]
+
 	checker := NewChecker(ledger, []int64{0})
-	checker.Read(0, stored(stamps, 0, 1), time.Now())
-	if f := checker.Findings(); f.Foreign != 1 || f.Negative != 1 || checker.latency.Count() != 0 {
-		t.Errorf("%+v with %d samples", f, checker.latency.Count())
+	checker.Read(0, stored([]*Stamp{foreign, future}, 0, 1), time.Now())
+
+	findings := checker.Findings()
+	if findings.Foreign != 1 {
+		t.Errorf("foreign records: got %d, want 1", findings.Foreign)
+	}
+	if findings.Negative != 1 {
+		t.Errorf("records read before they were due: got %d, want 1", findings.Negative)
+	}
+	if got := checker.latency.Count(); got != 0 {
+		t.Errorf("latency samples: got %d, want 0", got)
 	}
 }
 
@@ -74,8 +106,12 @@ func TestAnAbortedTransactionIsNotExpected(t *testing.T) {
 	ledger.Accounts[0].EndTransaction(true)
 	written(ledger, 5)
 	ledger.Accounts[0].EndTransaction(false)
-	if lost, _ := NewChecker(ledger, []int64{0}).Missing([]int64{0}); lost != 3 {
-		t.Errorf("%d records are expected", lost)
+
+	// The checker has read nothing, so every record that it expects is lost.
+	checker := NewChecker(ledger, []int64{0})
+	lost, _ := checker.Missing([]int64{0})
+	if lost != 3 {
+		t.Errorf("lost records: got %d, want the 3 that were committed", lost)
 	}
 }
 
@@ -85,23 +121,29 @@ func TestRangesAgreeWithAMapAndCloseUp(t *testing.T) {
 		var sets [2]ranges
 		models := [2]map[int64]bool{{}, {}}
 		for range 80 {
-			side, n := random.IntN(2), random.Int64N(50)
-			if isNew := sets[side].add(n); isNew == models[side][n] {
-				t.Fatalf("adding %d gave %v: %v", n, isNew, sets[side])
+			side := random.IntN(2)
+			n := random.Int64N(50)
+
+			want := !models[side][n]
+			if got := sets[side].add(n); got != want {
+				t.Fatalf("add(%d), which left %v: got %v, want %v", n, sets[side], got, want)
 			}
 			models[side][n] = true
 		}
+
 		for n := range models[1] {
 			delete(models[0], n)
 		}
-		if got := sets[0].missingFrom(sets[1]); got != int64(len(models[0])) {
-			t.Fatalf("%v less %v has %d numbers", sets[0], sets[1], got)
+		want := int64(len(models[0]))
+		if got := sets[0].missingFrom(sets[1]); got != want {
+			t.Fatalf("numbers of %v missing from %v: got %d, want %d", sets[0], sets[1], got, want)
 		}
+
 		for _, n := range random.Perm(50) {
 			sets[0].add(int64(n))
 		}
 		if len(sets[0]) != 1 {
-			t.Fatalf("a whole set is held as %v", sets[0])
+			t.Fatalf("a set with no gaps: got %v, want one span", sets[0])
 		}
 	}
 }
