@@ -15,15 +15,20 @@ var (
 // jsonDocument returns valid JSON of exactly size bytes that looks like an application's event:
 // repeated names, a few common words, and numbers that do not compress.
 func jsonDocument(random *rand.Rand, size int) []byte {
+	// An object ends with a note, whose text pads it to the size.
 	const opening, closing = `"note":"`, `"}`
-	if size < 1+len(opening)+len(closing) {
+
+	// Where not even an empty note fits, the document is a bare number.
+	if size < len("{")+len(opening)+len(closing) {
 		digits := make([]byte, size)
 		for i := range digits {
 			digits[i] = '1' + byte(random.IntN(9))
 		}
 		return digits
 	}
-	document := append(make([]byte, 0, size), '{')
+
+	document := make([]byte, 0, size)
+	document = append(document, '{')
 	for field := 0; ; field++ {
 		next := jsonField(random, field)
 		if len(document)+len(next)+len(opening)+len(closing) > size {
@@ -31,6 +36,7 @@ func jsonDocument(random *rand.Rand, size int) []byte {
 		}
 		document = append(document, next...)
 	}
+
 	document = append(document, opening...)
 	for len(document) < size-len(closing) {
 		document = append(document, 'a'+byte(random.IntN(26)))
@@ -38,6 +44,7 @@ func jsonDocument(random *rand.Rand, size int) []byte {
 	return append(document, closing...)
 }
 
+// jsonField returns the field at a position in a document, with the comma that follows it.
 func jsonField(random *rand.Rand, field int) string {
 	switch field {
 	case 0:
@@ -47,6 +54,10 @@ func jsonField(random *rand.Rand, field int) string {
 	case 2:
 		return fmt.Sprintf(`"user":%d,`, random.IntN(1e7))
 	}
+
+	name := jsonWords[random.IntN(len(jsonWords))]
+	quantity := 1 + random.IntN(9)
+	dollars, cents := random.IntN(500), random.IntN(100)
 	return fmt.Sprintf(`"item%d":{"name":%q,"quantity":%d,"price":%d.%02d},`,
-		field-2, jsonWords[random.IntN(len(jsonWords))], 1+random.IntN(9), random.IntN(500), random.IntN(100))
+		field-2, name, quantity, dollars, cents)
 }

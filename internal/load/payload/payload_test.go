@@ -19,37 +19,51 @@ func pool(t *testing.T, spec Spec) *Pool {
 }
 
 func TestValuesHaveTheKindAndSizesAskedFor(t *testing.T) {
+	const minSize, maxSize = 1, 300
 	valid := map[Kind]func([]byte) bool{
 		Letters: regexp.MustCompile(`^[A-Z]+$`).Match,
 		Zeros:   regexp.MustCompile(`^\x00+$`).Match,
 		JSON:    json.Valid,
 	}
+
 	for kind, isValid := range valid {
-		source := pool(t, Spec{Kind: kind, MinSize: 1, MaxSize: 300, Keys: NoKeys}).Source(0)
-		sizes := map[int]bool{}
-		for i := range int64(8000) { // more than one pass over the pool
-			value := source.Value(i, nil)
-			if !isValid(value) {
-				t.Fatalf("%s: %q", kind, value)
+		t.Run(string(kind), func(t *testing.T) {
+			source := pool(t, Spec{Kind: kind, MinSize: minSize, MaxSize: maxSize, Keys: NoKeys}).Source(0)
+
+			// So many values take more than one pass over the pool.
+			sizes := map[int]bool{}
+			for i := range int64(8000) {
+				value := source.Value(i, nil)
+				if !isValid(value) {
+					t.Fatalf("value %d: got %q, want %s", i, value, kind)
+				}
+				sizes[len(value)] = true
 			}
-			sizes[len(value)] = true
-		}
-		if len(sizes) != 300 || !sizes[1] || !sizes[300] {
-			t.Errorf("%s: %d different sizes", kind, len(sizes))
-		}
+
+			if got, want := len(sizes), maxSize-minSize+1; got != want {
+				t.Errorf("different sizes: got %d, want %d", got, want)
+			}
+			for _, size := range []int{minSize, maxSize} {
+				if !sizes[size] {
+					t.Errorf("values of %d bytes: got none, want some", size)
+				}
+			}
+		})
 	}
 }
 
 func TestZipfKeysHaveAHotKey(t *testing.T) {
 	source := pool(t, Spec{Kind: Zeros, MinSize: 1, MaxSize: 1, Keys: ZipfKeys, KeyRange: 1000}).Source(0)
+
 	hottest := 0
 	for i := range int64(10_000) {
 		if string(source.Key(i, nil)) == "0" {
 			hottest++
 		}
 	}
+
 	if hottest < 1600 || hottest > 2000 {
-		t.Errorf("the hottest key has %d of 10,000 records", hottest)
+		t.Errorf("records of 10,000 with the hottest key: got %d, want 1600 to 2000", hottest)
 	}
 }
 
@@ -58,11 +72,15 @@ func TestFileIsSplitLikeJavasScanner(t *testing.T) {
 	if err := os.WriteFile(path, []byte(";a;;bc;"), 0o600); err != nil {
 		t.Fatal(err)
 	}
+
+	p := pool(t, Spec{File: path, Delimiter: regexp.MustCompile(";"), Keys: NoKeys})
 	var got []string
-	for _, entry := range pool(t, Spec{File: path, Delimiter: regexp.MustCompile(";"), Keys: NoKeys}).entries {
+	for _, entry := range p.entries {
 		got = append(got, string(entry))
 	}
-	if !slices.Equal(got, []string{"a", "", "bc"}) {
-		t.Errorf("entries %q", got)
+
+	want := []string{"a", "", "bc"}
+	if !slices.Equal(got, want) {
+		t.Errorf("entries: got %q, want %q", got, want)
 	}
 }

@@ -1,5 +1,11 @@
-// Package payload makes the keys and values of records. Values come from a pool that is filled
-// before the clock starts, and that is large enough for a batch never to hold the same bytes twice.
+// Package payload makes the keys and values of records.
+//
+// Values come from a [Pool] that is filled before the clock starts, so that making them is not measured. A
+// generated pool is large enough for a batch never to hold the same bytes twice, because repeats would
+// flatter the compression ratio. It holds either a stream, which is one run of bytes that values are cut
+// from, or entries, which are whole values such as JSON documents or the parts of a payload file.
+//
+// A [Source] draws keys and values from a pool for one producer. The same seed gives the same records.
 package payload
 
 import (
@@ -54,41 +60,51 @@ type Spec struct {
 // Pool holds values for any number of sources, which never change it.
 type Pool struct {
 	Spec     Spec
-	MeanSize float64 // of a key and value
-	Largest  int     // key and value
+	MeanSize float64 // mean size of a record's key and value together
+	Largest  int     // largest size of a record's key and value together
 
-	stream  []byte   // values are cut from here,
-	entries [][]byte // or else picked from here
+	// At most one of these is set. The kind Index needs neither.
+	stream  []byte   // bytes that values are cut from
+	entries [][]byte // whole values to pick from
 }
 
 const maxFileBytes = 256 * units.MB
 
 // NewPool makes the values. Window is the most bytes that are compressed together, or 0 with no compression.
 func NewPool(spec Spec, window int) (*Pool, error) {
-	p := &Pool{Spec: spec, MeanSize: float64(spec.MinSize+spec.MaxSize) / 2, Largest: spec.MaxSize}
+	p := &Pool{
+		Spec:     spec,
+		MeanSize: float64(spec.MinSize+spec.MaxSize) / 2,
+		Largest:  spec.MaxSize,
+	}
 	size := max(units.MiB, min(32*window, 64*units.MiB), 2*spec.MaxSize)
 	random := rand.New(rand.NewPCG(uint64(spec.Seed), 0))
+
 	switch {
 	case spec.File != "":
 		if err := p.load(); err != nil {
 			return nil, err
 		}
 	case spec.Kind == Index:
-		p.MeanSize, p.Largest = 6, len(strconv.Itoa(1<<62))
+		p.MeanSize = 6
+		p.Largest = len(strconv.Itoa(1 << 62))
 	case spec.Kind == JSON:
 		for total := 0; total < size; {
 			document := jsonDocument(random, spec.drawSize(random))
-			p.entries, total = append(p.entries, document), total+max(len(document), 32)
+			p.entries = append(p.entries, document)
+			total += max(len(document), 32) // The floor bounds the number of tiny documents.
 		}
 	default:
-		p.stream = make([]byte, size+8)
+		p.stream = make([]byte, size+8) // fill may leave the last few bytes, so no value is cut from them.
 		fill(p.stream, spec.Kind, random)
 	}
+
 	keySize := spec.KeySize
 	if spec.Keys != NoKeys {
 		keySize = len(strconv.FormatInt(spec.KeyRange-1, 10))
 	}
-	p.MeanSize, p.Largest = p.MeanSize+float64(keySize), p.Largest+keySize
+	p.MeanSize += float64(keySize)
+	p.Largest += keySize
 	return p, nil
 }
 
@@ -99,42 +115,56 @@ func (s *Spec) drawSize(random *rand.Rand) int {
 	return s.MinSize + random.IntN(s.MaxSize-s.MinSize+1)
 }
 
+// fill writes bytes of the given kind over zeroed data, eight at a time.
 func fill(data []byte, kind Kind, random *rand.Rand) {
 	if kind == Zeros {
 		return
 	}
+
 	for ; len(data) >= 8; data = data[8:] {
 		bits := random.Uint64()
 		if kind == Random {
 			binary.LittleEndian.PutUint64(data, bits)
 			continue
 		}
+
 		for i := range 8 {
-			data[i], bits = 'A'+byte(bits%26), bits/26
+			data[i] = 'A' + byte(bits%26)
+			bits /= 26
 		}
 	}
 }
 
-// load splits the file as Java's Scanner does: a delimiter at either end makes no entry.
+// load splits the payload file into entries as Java's Scanner does: a delimiter at either end makes no entry.
 func (p *Pool) load() error {
 	data, err := files.Read(p.Spec.File, maxFileBytes)
 	if err != nil {
 		return err
 	}
-	start, total := 0, 0
-	for _, delimiter := range append(p.Spec.Delimiter.FindAllIndex(data, -1), []int{len(data), len(data)}) {
-		if delimiter[0] > 0 && start < len(data) {
-			p.entries = append(p.entries, data[start:delimiter[0]])
+
+	// The end of the file closes the last entry, as a delimiter would.
+	delimiters := p.Spec.Delimiter.FindAllIndex(data, -1)
+	delimiters = append(delimiters, []int{len(data), len(data)})
+
+	start := 0
+	for _, delimiter := range delimiters {
+		end, next := delimiter[0], delimiter[1]
+		if end > 0 && start < len(data) {
+			p.entries = append(p.entries, data[start:end])
 		}
-		start = delimiter[1]
+		start = next
 	}
+
+	total := 0
 	p.Largest = 0
 	for _, entry := range p.entries {
-		p.Largest, total = max(p.Largest, len(entry)), total+len(entry)
+		total += len(entry)
+		p.Largest = max(p.Largest, len(entry))
 	}
 	if total == 0 {
 		return fmt.Errorf("%s holds no payload", p.Spec.File)
 	}
+
 	p.MeanSize = float64(total) / float64(len(p.entries))
 	return nil
 }

@@ -18,12 +18,16 @@ type Source struct {
 	next     int // position in the pool's stream or entries
 }
 
-// Source returns one of many independent, repeatable sequences.
+// Source returns one of many independent, repeatable sequences of records.
 func (p *Pool) Source(sequence int64) *Source {
-	s := &Source{pool: p, random: rand.New(rand.NewPCG(uint64(p.Spec.Seed), uint64(sequence)+1))}
-	s.next = s.random.IntN(max(1, len(p.entries), len(p.stream)/2))
+	random := rand.New(rand.NewPCG(uint64(p.Spec.Seed), uint64(sequence)+1))
+	s := &Source{pool: p, random: random}
+
+	// Each source starts at another place in the pool.
+	s.next = random.IntN(max(1, len(p.entries), len(p.stream)/2))
+
 	if p.Spec.Keys == ZipfKeys {
-		s.zipf = rand.NewZipf(s.random, zipfExponent, 1, uint64(p.Spec.KeyRange-1))
+		s.zipf = rand.NewZipf(random, zipfExponent, 1, uint64(p.Spec.KeyRange-1))
 	}
 	if p.Spec.KeySize > 0 {
 		s.fixedKey = bytes.Repeat([]byte{'K'}, p.Spec.KeySize)
@@ -39,22 +43,29 @@ func (s *Source) Value(index int64, spent []byte) []byte {
 	case p.stream != nil:
 		size := p.Spec.drawSize(s.random)
 		if s.next+size > len(p.stream)-8 {
-			s.next = s.random.IntN(size) // each pass cuts the stream in other places
+			// Starting again at a random place makes each pass cut the stream into other values.
+			s.next = s.random.IntN(size)
 		}
-		s.next += size
-		return p.stream[s.next-size : s.next : s.next]
+		start, end := s.next, s.next+size
+		s.next = end
+		return p.stream[start:end:end]
+
 	case p.Spec.File != "":
 		return p.entries[s.random.IntN(len(p.entries))]
+
 	case p.entries != nil:
 		s.next = (s.next + 1) % len(p.entries)
 		return p.entries[s.next]
+
+	default:
+		return decimal(spent, index)
 	}
-	return decimal(spent, index)
 }
 
 // Key returns a record's key, or nil. It may be built in spent, which is nil or an earlier key.
 func (s *Source) Key(index int64, spent []byte) []byte {
-	switch spec := &s.pool.Spec; spec.Keys {
+	spec := &s.pool.Spec
+	switch spec.Keys {
 	case RangeKeys:
 		return decimal(spent, index%spec.KeyRange)
 	case RandomKeys:
