@@ -1,4 +1,8 @@
-// Package traffic counts what crosses the wire, by broker and by partition: batches, requests and throttling.
+// Package traffic counts what crosses the wire, by broker and by partition: record batches, requests, and
+// the throttle time that quotas impose.
+//
+// A [Meter] watches either Produce or Fetch requests. Plain bytes are a batch's size before compression, and
+// wire bytes its size after it. A slot is a partition's index in the run's [topics.Layout].
 package traffic
 
 import (
@@ -35,13 +39,14 @@ type Totals struct {
 	Partitions            []int64 // records, by slot
 }
 
-// Meter is a franz-go hook. The batch engines report what franz-go does not see themselves.
+// Meter counts traffic. It is a franz-go hook, and the batch engines call it directly with what franz-go
+// does not see. It is safe for concurrent use.
 type Meter struct {
 	key    kmsg.Key
 	layout *topics.Layout
 
 	mu      sync.Mutex
-	since   time.Time
+	since   time.Time // when it was last reset
 	totals  Totals
 	brokers map[int32]*Broker
 }
@@ -57,16 +62,20 @@ func NewMeter(key kmsg.Key, layout *topics.Layout) *Meter {
 func (m *Meter) Reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	m.since, m.brokers = time.Now(), map[int32]*Broker{}
+
+	m.since = time.Now()
+	m.brokers = map[int32]*Broker{}
 	m.totals = Totals{Partitions: make([]int64, len(m.layout.Partitions))}
 }
 
-// Totals returns a copy of the counts.
+// Totals returns a copy of the counts, with the brokers in order of id.
 func (m *Meter) Totals() Totals {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	totals := m.totals
 	totals.Partitions = slices.Clone(totals.Partitions)
+
 	for _, broker := range m.brokers {
 		totals.Brokers = append(totals.Brokers, *broker)
 	}
@@ -74,6 +83,7 @@ func (m *Meter) Totals() Totals {
 	return totals
 }
 
+// broker returns a broker's counts, which it makes on first use. The caller holds the lock.
 func (m *Meter) broker(id int32) *Broker {
 	broker := m.brokers[id]
 	if broker == nil {
@@ -83,10 +93,11 @@ func (m *Meter) broker(id int32) *Broker {
 	return broker
 }
 
-// Batch counts a batch that a broker took or served.
+// Batch counts a batch that a broker took or served. Slot is negative for a partition outside the layout.
 func (m *Meter) Batch(brokerID int32, slot int, records, plainBytes, wireBytes int64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	m.totals.Batches++
 	m.totals.Records += records
 	m.totals.PlainBytes += plainBytes
@@ -94,20 +105,29 @@ func (m *Meter) Batch(brokerID int32, slot int, records, plainBytes, wireBytes i
 	if slot >= 0 {
 		m.totals.Partitions[slot] += records
 	}
+
 	broker := m.broker(brokerID)
 	broker.Records += records
 	broker.WireBytes += wireBytes
 }
 
-// OnProduceBatchWritten implements kgo.HookProduceBatchWritten.
-func (m *Meter) OnProduceBatchWritten(broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.ProduceBatchMetrics) {
+// OnProduceBatchWritten implements kgo.HookProduceBatchWritten. A written batch counts just as a fetched one.
+func (m *Meter) OnProduceBatchWritten(
+	broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.ProduceBatchMetrics,
+) {
 	m.OnFetchBatchRead(broker, topic, partition, kgo.FetchBatchMetrics(batch))
 }
 
-// OnFetchBatchRead implements kgo.HookFetchBatchRead, whose sizes leave out the batch's header.
-func (m *Meter) OnFetchBatchRead(broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.FetchBatchMetrics) {
-	m.Batch(broker.NodeID, m.layout.Slot(topic, partition), int64(batch.NumRecords),
-		int64(recordbatch.HeaderBytes+batch.UncompressedBytes), int64(recordbatch.HeaderBytes+batch.CompressedBytes))
+// OnFetchBatchRead implements kgo.HookFetchBatchRead.
+func (m *Meter) OnFetchBatchRead(
+	broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.FetchBatchMetrics,
+) {
+	// franz-go's sizes leave out the batch's header.
+	plainBytes := int64(recordbatch.HeaderBytes + batch.UncompressedBytes)
+	wireBytes := int64(recordbatch.HeaderBytes + batch.CompressedBytes)
+
+	slot := m.layout.Slot(topic, partition)
+	m.Batch(broker.NodeID, slot, int64(batch.NumRecords), plainBytes, wireBytes)
 }
 
 // OnBrokerE2E implements kgo.HookBrokerE2E.
@@ -121,10 +141,14 @@ func (m *Meter) OnBrokerE2E(meta kgo.BrokerMetadata, key int16, request kgo.Brok
 func (m *Meter) Request(brokerID int32, took time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	now, broker := time.Now(), m.broker(brokerID)
+
+	now := time.Now()
+	broker := m.broker(brokerID)
 	broker.Requests++
 	broker.RequestTime += took
 	broker.SlowestRequest = max(broker.SlowestRequest, took)
+
+	// Requests overlap, so only the time since the previous one ended is added.
 	broker.Busy += min(took, now.Sub(broker.busyUntil))
 	broker.busyUntil = now
 }
@@ -134,12 +158,15 @@ func (m *Meter) OnBrokerThrottle(meta kgo.BrokerMetadata, pause time.Duration, _
 	m.Throttle(meta.NodeID, pause)
 }
 
-// Throttle counts a pause that a broker has just asked for. Each request in flight reports the same one, which counts once.
+// Throttle counts a pause that a broker has just asked for in throttle_time_ms. Each request in flight
+// reports the same pause, so the time by which pauses overlap counts once.
 func (m *Meter) Throttle(brokerID int32, pause time.Duration) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+
 	broker := m.broker(brokerID)
-	if until := time.Now().Add(pause); until.After(broker.throttledUntil) {
+	until := time.Now().Add(pause)
+	if until.After(broker.throttledUntil) {
 		broker.Throttled += min(pause, until.Sub(broker.throttledUntil))
 		broker.throttledUntil = until
 	}
