@@ -1,5 +1,11 @@
-// Package pace says when each record is due. A Schedule is arithmetic and holds no clock,
-// so rounding never adds up and a stalled sender cannot move it.
+// Package pace says when each record is due, and sleeps until then.
+//
+// A [Schedule] is arithmetic and holds no clock, so rounding never adds up and a stalled sender cannot move
+// it. That makes the load open-loop: latency that counts from a record's due time includes the stall, and is
+// free of coordinated omission.
+//
+// A schedule's rate is constant, or follows a linear ramp and then stays. Several senders can share one
+// schedule. Each is then a part, and the parts take the records in turn.
 package pace
 
 import (
@@ -28,25 +34,34 @@ func (s Schedule) Due(index int64) time.Duration {
 	if !s.Paced() {
 		return 0
 	}
+
+	// n is the record's index among all parts, as in Overall, but in floating point so that it cannot overflow.
 	n := float64(index)*float64(max(s.Parts, 1)) + float64(s.Part)
 	seconds := n / s.From
+
 	if ramp := s.Ramp.Seconds(); ramp > 0 {
-		if inRamp := (s.From + s.To) / 2 * ramp; n > inRamp {
+		inRamp := (s.From + s.To) / 2 * ramp // records that are due during the ramp
+		if n > inRamp {
 			seconds = ramp + (n-inRamp)/s.To
 		} else {
-			// The root of From·t + slope·t²/2 = n, in the form that is stable when the slope is near 0.
+			// This is the root of From·t + slope·t²/2 = n, in the form that is stable for a slope near 0.
 			slope := (s.To - s.From) / ramp
-			seconds = 2 * n / (s.From + math.Sqrt(max(0, s.From*s.From+2*slope*n)))
+			discriminant := max(0, s.From*s.From+2*slope*n)
+			seconds = 2 * n / (s.From + math.Sqrt(discriminant))
 		}
 	}
-	return time.Duration(min(math.Round(seconds*1e9), float64(never)))
+
+	nanoseconds := math.Round(seconds * 1e9)
+	return time.Duration(min(nanoseconds, float64(never)))
 }
 
 // DueBefore counts the records of a paced schedule that are due before the given time.
+// It is a binary search over Due, so the two always agree.
 func (s Schedule) DueBefore(elapsed time.Duration) int64 {
 	low, high := int64(0), int64(1<<62)
 	for low < high {
-		if middle := low + (high-low)/2; s.Due(middle) < elapsed {
+		middle := low + (high-low)/2
+		if s.Due(middle) < elapsed {
 			low = middle + 1
 		} else {
 			high = middle

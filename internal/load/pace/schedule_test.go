@@ -9,43 +9,68 @@ import (
 func TestRecordsAreEvenlySpacedWithNoSummedRounding(t *testing.T) {
 	for _, rate := range []int64{3500, 1_500_000} {
 		s := Schedule{From: float64(rate)}
-		for _, seconds := range []int64{1, 3600, 20_000} { // the last is record 30,000,000,000 at the higher rate
-			i := rate * seconds
-			if got := s.Due(i); got != time.Duration(seconds)*time.Second {
-				t.Errorf("at %d/s record %d is due at %v", rate, i, got)
+		wantGap := 1e9 / float64(rate)
+
+		// At the higher rate, the last of these times is that of record 30,000,000,000.
+		for _, seconds := range []int64{1, 3600, 20_000} {
+			index := rate * seconds
+			elapsed := time.Duration(seconds) * time.Second
+
+			if got := s.Due(index); got != elapsed {
+				t.Errorf("at %d/s, Due(%d): got %v, want %v", rate, index, got, elapsed)
 			}
-			if gap := s.Due(i+1) - s.Due(i); math.Abs(float64(gap)-1e9/float64(rate)) > 1 {
-				t.Errorf("at %d/s the gap after record %d is %v", rate, i, gap)
+			if got := s.DueBefore(elapsed); got != index {
+				t.Errorf("at %d/s, DueBefore(%v): got %d, want %d", rate, elapsed, got, index)
 			}
-			if got := s.DueBefore(time.Duration(seconds) * time.Second); got != i {
-				t.Errorf("at %d/s, %d records are due in %d s", rate, got, seconds)
+
+			gap := s.Due(index+1) - s.Due(index)
+			if math.Abs(float64(gap)-wantGap) > 1 {
+				t.Errorf("at %d/s, gap after %d: got %d ns, want %.1f ± 1 ns", rate, index, gap, wantGap)
 			}
 		}
 	}
-	if got := (Schedule{From: 0.001}).Due(30_000_000_000); got != never {
-		t.Errorf("a due time past the range of a Duration is %v", got)
+}
+
+func TestADueTimePastTheRangeOfADurationIsNever(t *testing.T) {
+	s := Schedule{From: 0.001}
+	if got := s.Due(30_000_000_000); got != never {
+		t.Errorf("got %v, want %v", got, never)
 	}
 }
 
 func TestRampRisesAndFallsLinearly(t *testing.T) {
-	for _, c := range []struct {
-		from, to  float64
-		half, all int64
-	}{{10_000, 100_000, 162_500, 550_000}, {100_000, 10_000, 387_500, 550_000}} {
-		s := Schedule{From: c.from, To: c.to, Ramp: 10 * time.Second}
-		if half, all := s.DueBefore(5*time.Second), s.DueBefore(10*time.Second); half != c.half || all != c.all {
-			t.Errorf("%v..%v: %d due at half time and %d at the end", c.from, c.to, half, all)
+	tests := []struct {
+		from, to float64
+		elapsed  time.Duration
+		want     int64
+	}{
+		{from: 10_000, to: 100_000, elapsed: 5 * time.Second, want: 162_500},
+		{from: 10_000, to: 100_000, elapsed: 10 * time.Second, want: 550_000},
+		{from: 100_000, to: 10_000, elapsed: 5 * time.Second, want: 387_500},
+		{from: 100_000, to: 10_000, elapsed: 10 * time.Second, want: 550_000},
+	}
+	for _, test := range tests {
+		s := Schedule{From: test.from, To: test.to, Ramp: 10 * time.Second}
+		if got := s.DueBefore(test.elapsed); got != test.want {
+			t.Errorf("%+v, DueBefore(%v): got %d, want %d", s, test.elapsed, got, test.want)
 		}
 	}
 }
 
 func TestPartsAddUpExactly(t *testing.T) {
-	var due, count int64
-	for part := range int64(7) {
-		due += Schedule{From: 1001, Part: part, Parts: 7}.DueBefore(3 * time.Second)
-		count += Share(1000, part, 7)
+	const parts = 7
+
+	var due, shared int64
+	for part := range int64(parts) {
+		s := Schedule{From: 1001, Part: part, Parts: parts}
+		due += s.DueBefore(3 * time.Second)
+		shared += Share(1000, part, parts)
 	}
-	if due != 3003 || count != 1000 {
-		t.Errorf("%d due and %d counted", due, count)
+
+	if due != 3003 {
+		t.Errorf("records due in 3 s at 1001/s: got %d, want 3003", due)
+	}
+	if shared != 1000 {
+		t.Errorf("sum of the shares: got %d, want 1000", shared)
 	}
 }
