@@ -2,6 +2,7 @@ package client_test
 
 import (
 	"bytes"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -13,19 +14,43 @@ import (
 func TestEveryCodecAndLevelRoundTripsBatchAfterBatch(t *testing.T) {
 	for _, codec := range client.Codecs[1:] {
 		for _, level := range []int{1, 9} {
-			compressor := (&client.Producer{Codec: codec, GzipLevel: level, LZ4Level: level, ZstdLevel: level}).Compressor()
-			for _, repeats := range []int{100, 30_000, 100} {
-				plain := []byte(strings.Repeat("a record ", repeats))
-				compressed, kind := compressor.Compress(new(bytes.Buffer), plain)
-				back, err := kgo.DefaultDecompressor().Decompress(compressed, kind)
-				if err != nil || !bytes.Equal(back, plain) || len(compressed) > len(plain)/2 || client.Codecs[kind] != codec {
-					t.Errorf("%s at level %d: %d bytes became %d, with %v", codec, level, len(plain), len(compressed), err)
+			t.Run(fmt.Sprintf("%s at level %d", codec, level), func(t *testing.T) {
+				producer := client.Producer{Codec: codec, GzipLevel: level, LZ4Level: level, ZstdLevel: level}
+				compressor := producer.Compressor()
+
+				for _, repeats := range []int{100, 30_000, 100} {
+					plain := []byte(strings.Repeat("a record ", repeats))
+					checkRoundTrip(t, compressor, codec, plain)
 				}
-				// Kafka's own frame header: independent blocks, no checksum, 64 KiB.
-				if codec == client.LZ4 && !bytes.Equal(compressed[4:6], []byte{0x60, 0x40}) {
-					t.Errorf("the lz4 frame starts with %x", compressed[:7])
-				}
-			}
+			})
+		}
+	}
+}
+
+func checkRoundTrip(t *testing.T, compressor kgo.Compressor, codec client.Codec, plain []byte) {
+	t.Helper()
+
+	compressed, kind := compressor.Compress(new(bytes.Buffer), plain)
+	if got := client.Codecs[kind]; got != codec {
+		t.Errorf("codec: got %s, want %s", got, codec)
+	}
+	if got, most := len(compressed), len(plain)/2; got > most {
+		t.Errorf("compressing %d bytes: got %d, want at most %d", len(plain), got, most)
+	}
+
+	back, err := kgo.DefaultDecompressor().Decompress(compressed, kind)
+	if err != nil {
+		t.Errorf("decompressing to %d bytes: got error %v, want none", len(plain), err)
+	}
+	if !bytes.Equal(back, plain) {
+		t.Errorf("round trip: got %d bytes that differ, want the original %d", len(back), len(plain))
+	}
+
+	if codec == client.LZ4 {
+		// Kafka's own frame header says that blocks are independent, have no checksum, and hold 64 KiB.
+		want := []byte{0x60, 0x40}
+		if got := compressed[4:6]; !bytes.Equal(got, want) {
+			t.Errorf("lz4 frame descriptor: got %x, want %x", got, want)
 		}
 	}
 }

@@ -1,5 +1,15 @@
-// Package client makes franz-go clients that behave as Java's would with the same settings,
-// and explains why a connection failed.
+// Package client makes franz-go clients that behave as Java's would with the same settings, and explains
+// why a connection failed.
+//
+// A [Config] holds the settings, in Java's terms, and every client is made from one. [Config.Connect] checks
+// a cluster in two steps. It asks the seeds, which are the bootstrap addresses, until one answers, and then
+// it asks every broker at the address that the broker advertises. A failure of either step is a
+// [ConnectError], which says what to check.
+//
+// A link ([FetchLink]) is a connection to one broker that franz-go has opened and logged in on, and that
+// this package has then taken over. It reads each fetch response into the same [FetchBuffer]. The buffer can
+// be lent to a borrower, who goes through the batches of one response while the next one arrives. The
+// borrower releases the bytes that it is done with, and only those are overwritten.
 package client
 
 import (
@@ -15,11 +25,19 @@ type Config struct {
 	Bootstrap   []string
 	Credentials security.Credentials
 
-	ID, Rack                      string
-	RequestTimeout, DialTimeout   time.Duration
-	RetryBackoff, RetryBackoffMax time.Duration
-	MetadataMaxAge, IdleTimeout   time.Duration
-	SendBuffer, ReceiveBuffer     int // bytes; below 1 leaves the system's choice
+	ID   string
+	Rack string
+
+	RequestTimeout  time.Duration
+	DialTimeout     time.Duration
+	RetryBackoff    time.Duration
+	RetryBackoffMax time.Duration
+	MetadataMaxAge  time.Duration
+	IdleTimeout     time.Duration
+
+	// The socket's buffers are sized in bytes. A size below 1 leaves the choice to the system.
+	SendBuffer    int
+	ReceiveBuffer int
 
 	Producer Producer
 	Consumer Consumer
@@ -52,20 +70,33 @@ var Codecs = []Codec{Uncompressed, Gzip, Snappy, LZ4, Zstd}
 
 // Producer holds the settings of a producer.
 type Producer struct {
-	Acks                           Acks
-	Idempotent                     bool
-	BatchSize, MaxRequestSize      int
-	BufferMemory                   int
-	BufferMemoryGiven              bool // by the user, so that no limit of kperf's own applies
-	Linger                         time.Duration
-	Codec                          Codec
-	GzipLevel, LZ4Level, ZstdLevel int // on Java's scales
-	MaxInFlight, Retries           int
-	DeliveryTimeout, MaxBlock      time.Duration
-	Adaptive, IgnoreKeys           bool
-	TransactionalID                string
-	TransactionDuration            time.Duration // 0 for no transactions
-	TransactionTimeout             time.Duration
+	Acks       Acks
+	Idempotent bool
+
+	BatchSize      int
+	MaxRequestSize int
+	BufferMemory   int
+	// BufferMemoryGiven says that the user set BufferMemory, so that no limit of kperf's own applies.
+	BufferMemoryGiven bool
+	Linger            time.Duration
+
+	// The levels of compression are on Java's scales.
+	Codec     Codec
+	GzipLevel int
+	LZ4Level  int
+	ZstdLevel int
+
+	MaxInFlight     int
+	Retries         int
+	DeliveryTimeout time.Duration
+	MaxBlock        time.Duration
+
+	Adaptive   bool
+	IgnoreKeys bool
+
+	TransactionalID     string
+	TransactionDuration time.Duration // Zero means that there are no transactions.
+	TransactionTimeout  time.Duration
 }
 
 // Strategy is how a group shares out partitions.
@@ -99,32 +130,43 @@ const (
 
 // Consumer holds the settings of a consumer.
 type Consumer struct {
-	FetchSize, FetchMinBytes, FetchMaxBytes    int
-	FetchMaxWait                               time.Duration
-	MaxPollRecords                             int
-	CheckCRCs                                  bool
-	Isolation                                  Isolation
-	Strategy                                   Strategy
-	Protocol                                   GroupProtocol
-	SessionTimeout, Heartbeat, MaxPollInterval time.Duration
-	AutoCommit                                 bool
-	CommitInterval                             time.Duration
+	FetchSize      int
+	FetchMinBytes  int
+	FetchMaxBytes  int
+	FetchMaxWait   time.Duration
+	MaxPollRecords int
+	CheckCRCs      bool
+	Isolation      Isolation
+
+	Strategy        Strategy
+	Protocol        GroupProtocol
+	SessionTimeout  time.Duration
+	Heartbeat       time.Duration
+	MaxPollInterval time.Duration
+
+	AutoCommit     bool
+	CommitInterval time.Duration
 }
 
 const maxResponseBytes = 1 << 30
 
 // answerTimeout is how long a broker may take beyond any wait that the request itself allows.
-func (c *Config) answerTimeout() time.Duration { return min(c.RequestTimeout, 10*time.Second) }
+func (c *Config) answerTimeout() time.Duration {
+	return min(c.RequestTimeout, 10*time.Second)
+}
 
-// New returns a client with the settings that all kinds share, and then extra.
+// New returns a client with the settings that all kinds of client share. The extra options override them.
 func (c *Config) New(extra ...kgo.Opt) (*kgo.Client, error) {
+	metadataMinAge := max(c.RetryBackoff, 10*time.Millisecond)
+	metadataMinAge = min(metadataMinAge, c.MetadataMaxAge)
+
 	options := []kgo.Opt{
 		kgo.SeedBrokers(c.Bootstrap...),
 		kgo.ClientID(c.ID),
 		kgo.Dialer(c.dial),
 		kgo.RequestTimeoutOverhead(c.answerTimeout()),
 		kgo.RetryBackoffFn(c.Backoff),
-		kgo.MetadataMinAge(min(max(c.RetryBackoff, 10*time.Millisecond), c.MetadataMaxAge)),
+		kgo.MetadataMinAge(metadataMinAge),
 		kgo.MetadataMaxAge(c.MetadataMaxAge),
 		kgo.ConnIdleTimeout(c.IdleTimeout),
 		kgo.BrokerMaxReadBytes(maxResponseBytes),
@@ -133,10 +175,13 @@ func (c *Config) New(extra ...kgo.Opt) (*kgo.Client, error) {
 	if c.Credentials.SASL != nil {
 		options = append(options, kgo.SASL(c.Credentials.SASL))
 	}
-	return kgo.NewClient(append(options, extra...)...)
+	options = append(options, extra...)
+
+	return kgo.NewClient(options...)
 }
 
 // Backoff returns the pause after so many failures in a row.
 func (c *Config) Backoff(failures int) time.Duration {
-	return min(c.RetryBackoff<<min(max(failures-1, 0), 10), c.RetryBackoffMax)
+	doublings := min(max(failures-1, 0), 10)
+	return min(c.RetryBackoff<<doublings, c.RetryBackoffMax)
 }

@@ -1,12 +1,14 @@
 package client_test
 
 import (
+	"context"
 	"crypto/sha256"
 	"crypto/tls"
 	"encoding/base64"
 	"encoding/hex"
 	"encoding/json"
 	"encoding/pem"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -21,104 +23,213 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafkatest"
 	"github.com/kperf/kperf/internal/settings"
 )
 
-// connect returns "" or the reason that a properties file does not get to a cluster.
-func connect(t *testing.T, address, properties string) string {
-	given, _ := settings.FromMap(map[string]string{"bootstrap-server": address,
-		"command-config": kafkatest.WriteFile(t, "client.properties", properties)})
+// connect returns the reason that a properties file does not get to a cluster, or nil if it does.
+func connect(ctx context.Context, t *testing.T, address, properties string) error {
+	t.Helper()
+
+	given, _ := settings.FromMap(map[string]string{
+		"bootstrap-server": address,
+		"command-config":   kafkatest.WriteFile(t, "client.properties", properties),
+	})
 	config, err := settings.ResolveClient(given)
 	if err == nil {
-		_, err = config.Client.Connect(t.Context())
+		_, err = config.Client.Connect(ctx)
 	}
-	if err == nil {
-		return ""
+
+	if err != nil && strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got error %q, want one without the secret", err)
 	}
-	if strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("a secret is in %q", err)
+	return err
+}
+
+// checkReason checks that an error holds the wanted text. An empty text means that no error is wanted.
+func checkReason(t *testing.T, what string, err error, want string) {
+	t.Helper()
+
+	switch {
+	case want == "":
+		if err != nil {
+			t.Errorf("%s: got error %q, want none", what, err)
+		}
+	case err == nil:
+		t.Errorf("%s: got no error, want one with %q", what, want)
+	case !strings.Contains(err.Error(), want):
+		t.Errorf("%s: got error %q, want one with %q", what, err, want)
 	}
-	return err.Error()
+}
+
+// firstBroker starts a cluster and returns the address of one of its brokers.
+func firstBroker(t *testing.T, options ...kfake.Opt) string {
+	return kafkatest.NewFake(t, options...).ListenAddrs()[0]
+}
+
+// closedPort returns a loopback address that nothing listens on.
+func closedPort(t *testing.T) string {
+	return fmt.Sprint("127.0.0.1:", kafkatest.FreePorts(t, 1)[0])
+}
+
+// misleadingBroker returns the address of a broker whose first answer advertises a closed port for broker 7.
+func misleadingBroker(t *testing.T) string {
+	fake := kafkatest.NewFake(t)
+	fake.ControlKey(kmsg.Metadata.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+		port := int32(kafkatest.FreePorts(t, 1)[0])
+		response := &kmsg.MetadataResponse{
+			Version: request.GetVersion(),
+			Brokers: []kmsg.MetadataResponseBroker{{NodeID: 7, Host: "127.0.0.1", Port: port}},
+		}
+		return response, nil, true
+	})
+	return fake.ListenAddrs()[0]
 }
 
 func TestAFailedConnectionNamesItsStep(t *testing.T) {
-	web := httptest.NewUnstartedServer(nil) // only for its certificate, which is valid for 127.0.0.1
+	// The web server is started only for its certificate, which is valid for 127.0.0.1.
+	web := httptest.NewUnstartedServer(nil)
 	web.StartTLS()
 	web.Close()
-	authority := strings.ReplaceAll(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})), "\n",
-		" \\\r\n")
+
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: web.Certificate().Raw})
+	authority := strings.ReplaceAll(string(certificate), "\n", " \\\r\n")
 	trusting := "security.protocol=ssl\nssl.truststore.certificates=" + authority + "\n"
-	login := "security.protocol=SASL_PLAINTEXT\nsasl.mechanisms=PLAIN\nsasl.username=me\nsasl.password="
-	first := func(options ...kfake.Opt) string { return kafkatest.NewFake(t, options...).ListenAddrs()[0] }
-	plain, secure := first(), first(kfake.TLS(&tls.Config{Certificates: web.TLS.Certificates}))
-	guarded := first(kfake.EnableSASL(), kfake.Superuser("PLAIN", "me", "right"))
-	mutual := first(kfake.TLS(&tls.Config{Certificates: web.TLS.Certificates, ClientAuth: tls.RequireAnyClientCert}))
-	byName, closed := strings.Replace(secure, "127.0.0.1", "localhost", 1), fmt.Sprint("127.0.0.1:", kafkatest.FreePorts(t, 1)[0])
-	misled := kafkatest.NewFake(t)
-	misled.ControlKey(kmsg.Metadata.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
-		return &kmsg.MetadataResponse{Version: request.GetVersion(),
-			Brokers: []kmsg.MetadataResponseBroker{{NodeID: 7, Host: "127.0.0.1", Port: int32(kafkatest.FreePorts(t, 1)[0])}}}, nil, true
-	})
-	for _, c := range []struct{ address, properties, want string }{
-		{closed + "," + plain, "", ""},
-		{secure, trusting, ""},
-		{byName, trusting + "ssl.endpoint.identification.algorithm=", ""},
-		{guarded, login + "right", ""},
-		{closed, "", "refused"},
-		{"no..such:9092", "", "name lookup"}, // not a valid name, so no query leaves the machine
-		{secure, "", "expects TLS"},
-		{secure, "security.protocol=SSL", "unknown authority"},
-		{secure, "security.protocol=SSL\nssl.endpoint.identification.algorithm=", "unknown authority"},
-		{byName, trusting, "wrong host name"},
-		{mutual, trusting, "client certificate"},
-		{guarded, "", "may want SASL"},
-		{guarded, login + "hunter2", "bad credentials"},
-		{misled.ListenAddrs()[0], "", "broker 7 advertises"},
-		{plain, "security.protocol=SASL_SSL\nsasl.jaas.config=a.PlainLoginModule required password=hunter2;", "Java's default"},
-		{plain, "security.protocol=SSL\nssl.keystore.key=hunter2", "client.properties:2"},
+	const (
+		login   = "security.protocol=SASL_PLAINTEXT\nsasl.mechanisms=PLAIN\nsasl.username=me\nsasl.password="
+		anyName = "ssl.endpoint.identification.algorithm="
+	)
+
+	plain := firstBroker(t)
+	secure := firstBroker(t, kfake.TLS(&tls.Config{Certificates: web.TLS.Certificates}))
+	guarded := firstBroker(t, kfake.EnableSASL(), kfake.Superuser("PLAIN", "me", "right"))
+	mutual := firstBroker(t, kfake.TLS(&tls.Config{
+		Certificates: web.TLS.Certificates,
+		ClientAuth:   tls.RequireAnyClientCert,
+	}))
+	byName := strings.Replace(secure, "127.0.0.1", "localhost", 1)
+	closed := closedPort(t)
+	misleading := misleadingBroker(t)
+
+	for i, c := range []struct{ address, properties, want string }{
+		{address: closed + "," + plain},
+		{address: secure, properties: trusting},
+		{address: byName, properties: trusting + anyName},
+		{address: guarded, properties: login + "right"},
+
+		{address: closed, want: "refused"},
+		// The name is not valid, so no query leaves the machine.
+		{address: "no..such:9092", want: "name lookup"},
+		{address: secure, want: "expects TLS"},
+		{address: secure, properties: "security.protocol=SSL", want: "unknown authority"},
+		{address: secure, properties: "security.protocol=SSL\n" + anyName, want: "unknown authority"},
+		{address: byName, properties: trusting, want: "wrong host name"},
+		{address: mutual, properties: trusting, want: "client certificate"},
+		{address: guarded, want: "may want SASL"},
+		{address: guarded, properties: login + "hunter2", want: "bad credentials"},
+		{address: misleading, want: "broker 7 advertises"},
+		{
+			address: plain,
+			properties: "security.protocol=SASL_SSL\n" +
+				"sasl.jaas.config=a.PlainLoginModule required password=hunter2;",
+			want: "Java's default",
+		},
+		{
+			address:    plain,
+			properties: "security.protocol=SSL\nssl.keystore.key=hunter2",
+			want:       "client.properties:2",
+		},
 	} {
-		if got := connect(t, c.address, c.properties); !strings.Contains(got, c.want) || c.want == "" && got != "" {
-			t.Errorf("want %q, got %q", c.want, got)
-		}
+		err := connect(t.Context(), t, c.address, c.properties)
+		checkReason(t, fmt.Sprintf("case %d, at %s", i, c.address), err, c.want)
 	}
 }
 
-// signature is what AWS would expect of a presigned request to connect.
+func TestAFailedConnectionIsErrUnreachable(t *testing.T) {
+	for name, address := range map[string]func(*testing.T) string{
+		"no seed answers":                      closedPort,
+		"an advertised broker does not answer": misleadingBroker,
+	} {
+		t.Run(name, func(t *testing.T) {
+			err := connect(t.Context(), t, address(t), "")
+			if !errors.Is(err, client.ErrUnreachable) {
+				t.Fatalf("got error %v, want one that is ErrUnreachable", err)
+			}
+
+			if wrapped := fmt.Errorf("run 1: %w", err); !errors.Is(wrapped, client.ErrUnreachable) {
+				t.Errorf("wrapped: got error %v, want one that is ErrUnreachable", wrapped)
+			}
+			if errors.Is(err, context.Canceled) {
+				t.Error("got a match with context.Canceled, want one only with ErrUnreachable")
+			}
+		})
+	}
+}
+
+func TestAnInterruptedConnectionIsNotErrUnreachable(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+
+	err := connect(ctx, t, firstBroker(t), "")
+	if !errors.Is(err, context.Canceled) {
+		t.Errorf("got error %v, want context.Canceled", err)
+	}
+	if errors.Is(err, client.ErrUnreachable) {
+		t.Errorf("got error %v, want one that is not ErrUnreachable", err)
+	}
+}
+
+// signature returns what AWS would expect of a presigned request to connect.
 func signature(t *testing.T, host string, query url.Values) string {
-	signed, _ := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
-	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet,
-		"https://"+host+"/?Action=kafka-cluster%3AConnect&X-Amz-Expires="+query.Get("X-Amz-Expires"), nil)
-	empty := sha256.Sum256(nil)
-	address, _, _ := signer.NewSigner().PresignHTTP(t.Context(), aws.Credentials{AccessKeyID: "AKID", SecretAccessKey: "right"},
-		request, hex.EncodeToString(empty[:]), "kafka-cluster", "eu-west-1", signed)
-	parsed, _ := url.Parse(address)
+	unsigned := "https://" + host + "/?Action=kafka-cluster%3AConnect" +
+		"&X-Amz-Expires=" + query.Get("X-Amz-Expires")
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, unsigned, nil)
+
+	credentials := aws.Credentials{AccessKeyID: "AKID", SecretAccessKey: "right"}
+	emptyBody := sha256.Sum256(nil)
+	signedAt, _ := time.Parse("20060102T150405Z", query.Get("X-Amz-Date"))
+	signed, _, _ := signer.NewSigner().PresignHTTP(t.Context(), credentials, request,
+		hex.EncodeToString(emptyBody[:]), "kafka-cluster", "eu-west-1", signedAt)
+
+	parsed, _ := url.Parse(signed)
 	return parsed.Query().Get("X-Amz-Signature")
 }
 
-// mskStandIn accepts a login only if it is signed with the right key.
+// mskStandIn starts a cluster that accepts a login only if it is signed with the right key.
 func mskStandIn(t *testing.T) string {
 	fake := kafkatest.NewFake(t)
 	fake.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
 		fake.KeepControl()
+
 		login, ok := request.(*kmsg.SASLAuthenticateRequest)
 		if !ok {
-			return request.ResponseKind(), nil, request.Key() == kmsg.SASLHandshake.Int16()
+			isHandshake := request.Key() == kmsg.SASLHandshake.Int16()
+			return request.ResponseKind(), nil, isHandshake
 		}
+
 		response := &kmsg.SASLAuthenticateResponse{Version: login.Version}
+		var host string
+		query := url.Values{}
+
 		var fields map[string]string
-		host, query := "", url.Values{}
 		if json.Unmarshal(login.SASLAuthBytes, &fields) == nil {
-			host, response.SASLAuthBytes = fields["host"], []byte("{}")
+			// AWS_MSK_IAM sends the parts of the signed request as JSON.
+			host = fields["host"]
 			for _, name := range []string{"X-Amz-Date", "X-Amz-Expires", "X-Amz-Signature"} {
 				query.Set(name, fields[strings.ToLower(name)])
 			}
+			response.SASLAuthBytes = []byte("{}")
 		} else {
-			_, token, _ := strings.Cut(strings.TrimRight(string(login.SASLAuthBytes), "\x01"), "Bearer ")
+			// OAUTHBEARER sends the signed URL as its token.
+			message := strings.TrimRight(string(login.SASLAuthBytes), "\x01")
+			_, token, _ := strings.Cut(message, "Bearer ")
 			address, _ := base64.RawURLEncoding.DecodeString(token)
 			parsed, _ := url.Parse(string(address))
-			host, query = parsed.Host, parsed.Query()
+			host = parsed.Host
+			query = parsed.Query()
 		}
+
 		if query.Get("X-Amz-Signature") != signature(t, host, query) {
 			response.ErrorCode = kerr.SaslAuthenticationFailed.Code
 		}
@@ -128,20 +239,27 @@ func mskStandIn(t *testing.T) string {
 }
 
 func TestMSKIAMAgainstAStandIn(t *testing.T) {
+	const profiles = "[good]\naws_access_key_id=AKID\naws_secret_access_key=right\n" +
+		"[bad]\naws_access_key_id=AKID\naws_secret_access_key=hunter2\n"
 	t.Setenv("AWS_EC2_METADATA_DISABLED", "true")
 	t.Setenv("AWS_REGION", "eu-west-1")
 	t.Setenv("AWS_CONFIG_FILE", kafkatest.WriteFile(t, "config", ""))
-	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", kafkatest.WriteFile(t, "credentials",
-		"[good]\naws_access_key_id=AKID\naws_secret_access_key=right\n[bad]\naws_access_key_id=AKID\naws_secret_access_key=hunter2\n"))
+	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", kafkatest.WriteFile(t, "credentials", profiles))
+
 	address := mskStandIn(t)
-	for _, mechanism := range []string{"AWS_MSK_IAM",
-		"OAUTHBEARER\nsasl.login.callback.handler.class=software.amazon.msk.auth.iam.IAMOAuthBearerLoginCallbackHandler"} {
-		for profile, want := range map[string]bool{"good": true, "bad": false} {
-			got := connect(t, address, "security.protocol=SASL_PLAINTEXT\nsasl.mechanism="+
-				mechanism+"\nsasl.jaas.config=software.amazon.msk.auth.iam.IAMLoginModule required awsProfileName=\""+profile+"\";")
-			if want && got != "" || !want && !strings.Contains(got, "bad credentials") {
-				t.Errorf("%.11s with the %s key: %q", mechanism, profile, got)
-			}
+
+	const library = "software.amazon.msk.auth.iam."
+	for _, mechanism := range []string{
+		"AWS_MSK_IAM",
+		"OAUTHBEARER\nsasl.login.callback.handler.class=" + library + "IAMOAuthBearerLoginCallbackHandler",
+	} {
+		for profile, want := range map[string]string{"good": "", "bad": "bad credentials"} {
+			properties := "security.protocol=SASL_PLAINTEXT\n" +
+				"sasl.mechanism=" + mechanism + "\n" +
+				"sasl.jaas.config=" + library + `IAMLoginModule required awsProfileName="` + profile + `";`
+
+			err := connect(t.Context(), t, address, properties)
+			checkReason(t, fmt.Sprintf("%.11s with the %s key", mechanism, profile), err, want)
 		}
 	}
 }

@@ -11,29 +11,42 @@ func TestTheNextResponseOverwritesOnlyWhatWasReleased(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var b FetchBuffer
 		fill := func(letter string) {
-			if err := b.fill(6, func(piece []byte) error { copy(piece, bytes.Repeat([]byte(letter), 6)); return nil }); err != nil {
-				t.Error(err)
+			read := func(piece []byte) error {
+				copy(piece, bytes.Repeat([]byte(letter), 6))
+				return nil
+			}
+			if err := b.fill(6, read); err != nil {
+				t.Errorf("filling with %s: got error %v, want none", letter, err)
 			}
 		}
+
 		fill("a")
-		memory, release := b.bytes, b.Lend(2)
-		go fill("b")
-		for _, step := range []struct {
-			want string
-			next func()
-		}{
-			{"aaaaaa", func() { release <- 2 }},
-			{"bbaaaa", func() { time.Sleep(time.Second); release <- 5 }},
-			{"bbbbba", func() { close(release) }},
-			{"bbbbbb", func() {}},
-		} {
-			if synctest.Wait(); string(memory) != step.want {
-				t.Errorf("it holds %s, not %s", memory, step.want)
+		memory := b.bytes
+		release := b.Lend(2)
+
+		check := func(when, want string) {
+			t.Helper()
+			synctest.Wait()
+			if got := string(memory); got != want {
+				t.Errorf("memory %s: got %s, want %s", when, got, want)
 			}
-			step.next()
 		}
+
+		go fill("b")
+		check("before any release", "aaaaaa")
+
+		release <- 2
+		check("after a release of 2 bytes", "bbaaaa")
+
+		time.Sleep(time.Second)
+		release <- 5
+		check("after a release of 5 bytes", "bbbbba")
+
+		close(release)
+		check("after the loan", "bbbbbb")
+
 		if b.Waited != time.Second {
-			t.Errorf("it waited for %v", b.Waited)
+			t.Errorf("time waited: got %v, want %v", b.Waited, time.Second)
 		}
 	})
 }

@@ -21,8 +21,8 @@ type FetchLink struct {
 	config *Config
 	life   context.Context
 
-	conn        net.Conn // nil if it is not open
-	unhook      func() bool
+	conn        net.Conn    // The connection is nil while the link is not open.
+	unhook      func() bool // It keeps the end of life from closing conn.
 	version     int16
 	correlation int32
 	request     []byte
@@ -35,50 +35,69 @@ func (c *Config) NewFetchLink(life context.Context) *FetchLink {
 	return &FetchLink{config: c, life: life}
 }
 
-// Open has franz-go connect, log in and choose the version with an empty fetch, and then takes its connection over.
+// Open has franz-go connect, log in and choose the version with an empty fetch.
+// Then it takes the connection over.
 func (l *FetchLink) Open(ctx context.Context, address string) error {
 	var dialed atomic.Pointer[lentConn]
-	cl, err := l.config.New(kgo.SeedBrokers(address), kgo.Dialer(func(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
 		conn, err := l.config.dial(ctx, network, address)
 		if err != nil {
 			return nil, err
 		}
+
 		lent := &lentConn{Conn: conn}
 		dialed.Store(lent)
 		return lent, nil
-	}))
+	}
+
+	cl, err := l.config.New(kgo.SeedBrokers(address), kgo.Dialer(dial))
 	if err != nil {
 		return err
 	}
 	defer cl.Close()
+
 	response, err := l.config.FetchRequest(0).RequestWith(ctx, cl.SeedBrokers()[0])
 	if err != nil {
 		return err
 	}
+
 	lent := dialed.Load()
 	lent.takenBack.Store(true)
-	l.conn, l.version = lent.Conn, response.Version
+	l.conn = lent.Conn
+	l.version = response.Version
 	l.unhook = context.AfterFunc(l.life, func() { lent.Conn.Close() })
 	return nil
 }
 
 // Fetch sends a request, and opens the link first if need be. The response's batches lie in buffer.
-func (l *FetchLink) Fetch(address string, request *kmsg.FetchRequest, buffer *FetchBuffer) (*kmsg.FetchResponse, error) {
+func (l *FetchLink) Fetch(
+	address string, request *kmsg.FetchRequest, buffer *FetchBuffer,
+) (*kmsg.FetchResponse, error) {
 	if l.conn != nil {
+		// A healthy broker hangs up too, on an idle connection or an expired login, and that is no reason
+		// to back off. So any failure but a timeout gets a second try on a new connection.
 		response, err := l.exchange(request, buffer)
-		// A healthy broker hangs up too, on an idle connection or an expired login, and that is no reason to back off.
-		if timeout, ok := errors.AsType[net.Error](err); err == nil || ok && timeout.Timeout() {
+		if err == nil || isTimeout(err) {
 			return response, err
 		}
 	}
+
 	if err := l.Open(l.life, address); err != nil {
 		return nil, err
 	}
 	return l.exchange(request, buffer)
 }
 
-// exchange closes the link on any error, because the stream may then stand in the middle of a response.
-func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *FetchBuffer) (response *kmsg.FetchResponse, err error) {
+func isTimeout(err error) bool {
+	netErr, ok := errors.AsType[net.Error](err)
+	return ok && netErr.Timeout()
+}
+
+// exchange sends one request and reads its response. It closes the link on any error, because the stream
+// may then stand in the middle of a response.
+func (l *FetchLink) exchange(
+	request *kmsg.FetchRequest, buffer *FetchBuffer,
+) (response *kmsg.FetchResponse, err error) {
 	defer func() {
 		if err != nil {
 			l.unhook()
@@ -86,22 +105,29 @@ func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *FetchBuffer) (r
 			l.conn = nil
 		}
 	}()
-	request.Version, l.correlation = l.version, l.correlation+1
-	l.request = kmsg.NewRequestFormatter(kmsg.FormatterClientID(l.config.ID)).AppendRequest(l.request[:0], request, l.correlation)
+
+	request.Version = l.version
+	l.correlation++
+	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(l.config.ID))
+	l.request = formatter.AppendRequest(l.request[:0], request, l.correlation)
+
 	// Each step gets the whole time, because the buffer may keep the next one waiting.
 	allowTime := func() {
 		wait := time.Duration(request.MaxWaitMillis) * time.Millisecond
-		_ = l.conn.SetDeadline(time.Now().Add(wait + l.config.answerTimeout())) // on a closed connection the step fails too
+		deadline := time.Now().Add(wait + l.config.answerTimeout())
+		_ = l.conn.SetDeadline(deadline) // On a closed connection the step itself fails too.
 	}
 	read := func(piece []byte) error {
 		allowTime()
 		_, err := io.ReadFull(l.conn, piece)
 		return err
 	}
+
 	allowTime()
 	if _, err := l.conn.Write(l.request); err != nil {
 		return nil, err
 	}
+
 	var prefix [4]byte
 	if err := read(prefix[:]); err != nil {
 		return nil, err
@@ -110,9 +136,11 @@ func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *FetchBuffer) (r
 	if size > maxResponseBytes {
 		return nil, errNotAResponse
 	}
+
 	if err := buffer.fill(int(size), read); err != nil {
 		return nil, err
 	}
+
 	frame := kbin.Reader{Src: buffer.bytes}
 	if frame.Int32() != l.correlation {
 		return nil, errNotAResponse
@@ -120,8 +148,10 @@ func (l *FetchLink) exchange(request *kmsg.FetchRequest, buffer *FetchBuffer) (r
 	if request.IsFlexible() {
 		kmsg.SkipTags(&frame)
 	}
+
 	response = &kmsg.FetchResponse{Version: l.version}
-	return response, response.ReadFrom(frame.Src)
+	err = response.ReadFrom(frame.Src)
+	return response, err
 }
 
 // lentConn keeps franz-go from closing or interrupting a connection that was taken back from it.

@@ -10,10 +10,21 @@ import (
 // ProducerOptions returns the options that both produce engines need.
 func (c *Config) ProducerOptions() []kgo.Opt {
 	p := &c.Producer
-	acks := map[Acks]kgo.Acks{AcksNone: kgo.NoAck(), AcksLeader: kgo.LeaderAck(), AcksAll: kgo.AllISRAcks()}
-	options := []kgo.Opt{kgo.RequiredAcks(acks[p.Acks]), kgo.ProduceRequestTimeout(c.RequestTimeout)}
+	acks := map[Acks]kgo.Acks{
+		AcksNone:   kgo.NoAck(),
+		AcksLeader: kgo.LeaderAck(),
+		AcksAll:    kgo.AllISRAcks(),
+	}
+
+	options := []kgo.Opt{
+		kgo.RequiredAcks(acks[p.Acks]),
+		kgo.ProduceRequestTimeout(c.RequestTimeout),
+	}
 	if !p.Idempotent {
-		options = append(options, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(p.MaxInFlight))
+		options = append(options,
+			kgo.DisableIdempotentWrite(),
+			kgo.MaxProduceRequestsInflightPerBroker(p.MaxInFlight),
+		)
 	}
 	return options
 }
@@ -22,17 +33,21 @@ func (c *Config) ProducerOptions() []kgo.Opt {
 func (c *Config) FetchRequest(wait time.Duration) *kmsg.FetchRequest {
 	request := kmsg.NewPtrFetchRequest()
 	request.MaxWaitMillis = int32(wait.Milliseconds())
-	request.MinBytes, request.MaxBytes = int32(c.Consumer.FetchMinBytes), int32(c.Consumer.FetchMaxBytes)
+	request.MinBytes = int32(c.Consumer.FetchMinBytes)
+	request.MaxBytes = int32(c.Consumer.FetchMaxBytes)
 	return request
 }
 
-// ConsumerOptions returns the options of a member of a group. The caller commits.
+// ConsumerOptions returns the options of a member of a group. The caller commits the offsets.
 func (c *Config) ConsumerOptions(group string) []kgo.Opt {
 	s := &c.Consumer
 	balancers := map[Strategy]kgo.GroupBalancer{
-		Range: kgo.RangeBalancer(), RoundRobin: kgo.RoundRobinBalancer(),
-		Sticky: kgo.StickyBalancer(), CooperativeSticky: kgo.CooperativeStickyBalancer(),
+		Range:             kgo.RangeBalancer(),
+		RoundRobin:        kgo.RoundRobinBalancer(),
+		Sticky:            kgo.StickyBalancer(),
+		CooperativeSticky: kgo.CooperativeStickyBalancer(),
 	}
+
 	options := []kgo.Opt{
 		kgo.ConsumerGroup(group),
 		kgo.Balancers(balancers[s.Strategy]),
@@ -46,6 +61,7 @@ func (c *Config) ConsumerOptions(group string) []kgo.Opt {
 		kgo.HeartbeatInterval(s.Heartbeat),
 		kgo.RebalanceTimeout(s.MaxPollInterval),
 	}
+
 	if s.Protocol == ServerSide {
 		options = append(options, kgo.ServerSideBalancer())
 	}
@@ -55,5 +71,6 @@ func (c *Config) ConsumerOptions(group string) []kgo.Opt {
 	if !s.CheckCRCs {
 		options = append(options, kgo.DisableFetchCRCValidation())
 	}
+
 	return options
 }
