@@ -11,9 +11,10 @@ type Login struct {
 	Options map[string]string
 }
 
+// token is a word, a quoted text or a symbol.
 type token struct {
 	text   string
-	symbol bool // one of = ; { } outside quotes
+	symbol bool // A symbol is one of = ; { } outside quotes.
 }
 
 func (t token) is(symbol string) bool { return t.symbol && t.text == symbol }
@@ -24,6 +25,7 @@ func ParseLogin(text string) (Login, error) {
 	if err != nil {
 		return Login{}, err
 	}
+
 	login, rest, err := parseModule(tokens)
 	if err == nil && len(rest) > 0 {
 		err = errors.New("text follows the login module's closing semicolon; quote values that hold one")
@@ -37,6 +39,7 @@ func ParseLoginFile(text string) (Login, error) {
 	if err != nil {
 		return Login{}, err
 	}
+
 	for i := 0; i+1 < len(tokens); i++ {
 		if tokens[i].text == "KafkaClient" && tokens[i+1].is("{") {
 			login, _, err := parseModule(tokens[i+2:])
@@ -46,26 +49,42 @@ func ParseLoginFile(text string) (Login, error) {
 	return Login{}, errors.New("there is no KafkaClient { ... } section")
 }
 
+// parseModule reads one login module, and returns the tokens after its semicolon.
+// The semicolon may be missing if the tokens end there.
 func parseModule(tokens []token) (login Login, rest []token, err error) {
 	if len(tokens) < 2 || tokens[0].symbol {
 		return Login{}, nil, errors.New(`expected a login module, "required" and its options`)
 	}
+
 	switch strings.ToLower(tokens[1].text) {
 	case "required", "requisite", "sufficient", "optional":
 	default:
 		return Login{}, nil, errors.New(`expected "required" after the login module's name`)
 	}
+
 	login = Login{Module: tokens[0].text, Options: map[string]string{}}
-	for rest = tokens[2:]; len(rest) > 0; rest = rest[3:] {
+	rest = tokens[2:]
+	for len(rest) > 0 {
 		if rest[0].is(";") {
 			return login, rest[1:], nil
 		}
-		if len(rest) < 3 || rest[0].symbol || !rest[1].is("=") || rest[2].symbol {
+		if !startsWithOption(rest) {
 			return Login{}, nil, errors.New(`expected options of the form name="value", then a semicolon`)
 		}
-		login.Options[rest[0].text] = rest[2].text
+
+		name, value := rest[0].text, rest[2].text
+		login.Options[name] = value
+		rest = rest[3:]
 	}
 	return login, nil, nil
+}
+
+// startsWithOption reports whether the first three tokens are a name, an equals sign and a value.
+func startsWithOption(tokens []token) bool {
+	if len(tokens) < 3 {
+		return false
+	}
+	return !tokens[0].symbol && tokens[1].is("=") && !tokens[2].symbol
 }
 
 const (
@@ -73,46 +92,66 @@ const (
 	jaasSymbols = "=;{}"
 )
 
+// tokenize splits JAAS text into tokens, and drops its spaces and comments.
 func tokenize(text string) ([]token, error) {
 	var tokens []token
-	for text = strings.TrimLeft(text, jaasSpaces); text != ""; text = strings.TrimLeft(text, jaasSpaces) {
+	for {
+		text = strings.TrimLeft(text, jaasSpaces)
+
 		switch {
+		case text == "":
+			return tokens, nil
+
 		case strings.HasPrefix(text, "//"):
 			_, text, _ = strings.Cut(text, "\n")
+
 		case strings.HasPrefix(text, "/*"):
 			_, text, _ = strings.Cut(text[2:], "*/")
+
 		case strings.IndexByte(jaasSymbols, text[0]) >= 0:
-			tokens, text = append(tokens, token{text[:1], true}), text[1:]
+			tokens = append(tokens, token{text: text[:1], symbol: true})
+			text = text[1:]
+
 		case text[0] == '"' || text[0] == '\'':
 			value, rest, closed := quoted(text)
 			if !closed {
 				return nil, errors.New("a quote is never closed")
 			}
-			tokens, text = append(tokens, token{text: value}), rest
+			tokens = append(tokens, token{text: value})
+			text = rest
+
 		default:
 			end := strings.IndexAny(text, jaasSpaces+jaasSymbols+`"'`)
 			if end < 0 {
 				end = len(text)
 			}
-			tokens, text = append(tokens, token{text: text[:end]}), text[end:]
+			tokens = append(tokens, token{text: text[:end]})
+			text = text[end:]
 		}
 	}
-	return tokens, nil
 }
 
-// quoted reads up to the quote that text starts with, with the escapes of Java's StreamTokenizer.
+// quoted reads from the quote that text starts with to the one that closes it.
+// It undoes the escapes of Java's StreamTokenizer.
 func quoted(text string) (value, rest string, closed bool) {
+	const (
+		letters  = "abfnrtv"
+		controls = "\a\b\f\n\r\t\v"
+	)
+	quote := text[0]
+
 	var out strings.Builder
 	for i := 1; i < len(text); i++ {
 		c := text[i]
-		if c == text[0] {
+		if c == quote {
 			return out.String(), text[i+1:], true
 		}
+
 		if c == '\\' && i+1 < len(text) {
 			i++
 			c = text[i]
-			if k := strings.IndexByte("abfnrtv", c); k >= 0 {
-				c = "\a\b\f\n\r\t\v"[k]
+			if k := strings.IndexByte(letters, c); k >= 0 {
+				c = controls[k]
 			}
 		}
 		out.WriteByte(c)

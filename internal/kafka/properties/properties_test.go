@@ -3,6 +3,7 @@ package properties
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf16"
@@ -10,58 +11,147 @@ import (
 )
 
 func TestJavasSyntax(t *testing.T) {
-	entries, err := Parse("f",
-		"# note \\\n ! note\na=1\r\n b : 2 # kept\nc 3\nd\ne=\nlong = x\\\r\n    y\\\\\n"+`k\=\ 1=\u00e9\ud83d\ude00\t\q ${HOME}`)
-	want := `[{a 1 3} {b 2 # kept 4} {c 3 5} {d  6} {e  7} {long xy\ 8} {k= 1 é😀	q ${HOME} 10}]`
-	if got := fmt.Sprint(entries); got != want || err != nil {
-		t.Errorf("got %s, %v", got, err)
+	const text = "# note \\\n" +
+		" ! note\n" +
+		"a=1\r\n" +
+		" b : 2 # kept\n" +
+		"c 3\n" +
+		"d\n" +
+		"e=\n" +
+		"long = x\\\r\n" +
+		"    y\\\\\n" +
+		`k\=\ 1=\u00e9\ud83d\ude00\t\q ${HOME}`
+	want := []Entry{
+		{Key: "a", Value: "1", Line: 3},
+		{Key: "b", Value: "2 # kept", Line: 4},
+		{Key: "c", Value: "3", Line: 5},
+		{Key: "d", Value: "", Line: 6},
+		{Key: "e", Value: "", Line: 7},
+		{Key: "long", Value: `xy\`, Line: 8},
+		{Key: "k= 1", Value: "é😀\tq ${HOME}", Line: 10},
 	}
-	if _, err := Parse("f", "a=1\npath=C:\\users\\hunter2"); err == nil || !strings.HasPrefix(err.Error(), "f:2") ||
-		strings.Contains(err.Error(), "hunter2") {
-		t.Errorf("got %v", err)
+
+	got, err := Parse("f", text)
+	if err != nil {
+		t.Fatalf("got error %v, want none", err)
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestABadEscapeIsLocatedAndNotQuoted(t *testing.T) {
+	_, err := Parse("f", "a=1\npath=C:\\users\\hunter2")
+	if err == nil {
+		t.Fatal("got no error, want one")
+	}
+
+	if !strings.HasPrefix(err.Error(), "f:2") {
+		t.Errorf("got error %q, want one that starts with f:2", err)
+	}
+	if strings.Contains(err.Error(), "hunter2") {
+		t.Errorf("got error %q, want one without the secret", err)
 	}
 }
 
 func TestLoginsAsVendorsWriteThem(t *testing.T) {
 	const hubs = "Endpoint=sb://ns.example/;SharedAccessKeyName=Root;SharedAccessKey=a/b+c="
-	for text, want := range map[string]map[string]string{
-		`a.PlainLoginModule required username='KEY' password='it"s';`: {"username": "KEY", "password": `it"s`},
-		`a.PlainLoginModule required username="$ConnectionString" password="` + hubs +
-			`";`: {"username": "$ConnectionString", "password": hubs},
-		`a.Krb5 Required useKeyTab=true /* note */ keyTab = "C:\\k.keytab" a.b=c ;`: {"useKeyTab": "true", "keyTab": `C:\k.keytab`,
-			"a.b": "c"},
-		`software.amazon.msk.auth.iam.IAMLoginModule required;`: {},
+
+	for _, c := range []struct {
+		text string
+		want map[string]string
+	}{
+		{
+			text: `a.PlainLoginModule required username='KEY' password='it"s';`,
+			want: map[string]string{"username": "KEY", "password": `it"s`},
+		},
+		{
+			text: `a.PlainLoginModule required username="$ConnectionString" password="` + hubs + `";`,
+			want: map[string]string{"username": "$ConnectionString", "password": hubs},
+		},
+		{
+			text: `a.Krb5 Required useKeyTab=true /* note */ keyTab = "C:\\k.keytab" a.b=c ;`,
+			want: map[string]string{"useKeyTab": "true", "keyTab": `C:\k.keytab`, "a.b": "c"},
+		},
+		{
+			text: `software.amazon.msk.auth.iam.IAMLoginModule required;`,
+			want: map[string]string{},
+		},
 	} {
-		if login, err := ParseLogin(text); err != nil || !maps.Equal(login.Options, want) {
-			t.Errorf("%s: %v, %v", text, login.Options, err)
+		login, err := ParseLogin(c.text)
+		if err != nil {
+			t.Errorf("%s: got error %v, want none", c.text, err)
+			continue
 		}
-	}
-	login, err := ParseLoginFile("// note\r\nKafkaServer { s required password=no; };\r\nKafkaClient {\r\n  c required\r\n  " +
-		"password=\"yes\";\r\n};")
-	if err != nil || login.Options["password"] != "yes" {
-		t.Errorf("%v, %v", login, err)
-	}
-	for _, text := range []string{"", "m hunter2;", `m required password="hunter2`, "m required hunter2;", "m required password=a;hunter2"} {
-		if _, err := ParseLogin(text); err == nil || strings.Contains(err.Error(), "hunter2") {
-			t.Errorf("%s: %v", text, err)
+		if !maps.Equal(login.Options, c.want) {
+			t.Errorf("%s: got options %v, want %v", c.text, login.Options, c.want)
 		}
 	}
 }
 
+func TestALoginFileGivesTheClientsSection(t *testing.T) {
+	const text = "// note\r\n" +
+		"KafkaServer { s required password=no; };\r\n" +
+		"KafkaClient {\r\n" +
+		"  c required\r\n" +
+		"  password=\"yes\";\r\n" +
+		"};"
+
+	login, err := ParseLoginFile(text)
+	if err != nil {
+		t.Fatalf("got error %v, want none", err)
+	}
+	if got, want := login.Options["password"], "yes"; got != want {
+		t.Errorf("got password %q, want %q", got, want)
+	}
+}
+
+func TestABadLoginIsRefusedAndNotQuoted(t *testing.T) {
+	for _, text := range []string{
+		"",
+		"m hunter2;",
+		`m required password="hunter2`,
+		"m required hunter2;",
+		"m required password=a;hunter2",
+	} {
+		_, err := ParseLogin(text)
+		if err == nil {
+			t.Errorf("%q: got no error, want one", text)
+			continue
+		}
+		if strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%q: got error %q, want one without the secret", text, err)
+		}
+	}
+}
+
+// escapeAll writes every character as a \u escape.
+func escapeAll(text string) (escaped string) {
+	for _, unit := range utf16.Encode([]rune(text)) {
+		escaped += fmt.Sprintf(`\u%04x`, unit)
+	}
+	return escaped
+}
+
 func FuzzProperties(f *testing.F) {
 	f.Add("a = b\\\n c\n#d\n\\u0041:\\")
+
 	f.Fuzz(func(t *testing.T, text string) {
 		entries, _ := Parse("f", text)
-		escape := func(s string) (escaped string) {
-			for _, unit := range utf16.Encode([]rune(s)) {
-				escaped += fmt.Sprintf(`\u%04x`, unit)
-			}
-			return escaped
-		}
+
 		for _, e := range entries {
-			again, err := Parse("f", escape(e.Key)+"="+escape(e.Value))
-			if err != nil || len(again) != 1 || again[0].Key != e.Key || again[0].Value != e.Value {
-				t.Fatalf("%+v reads back as %+v, %v", e, again, err)
+			again, err := Parse("f", escapeAll(e.Key)+"="+escapeAll(e.Value))
+			if err != nil {
+				t.Fatalf("reading %+v back: got error %v, want none", e, err)
+			}
+			if len(again) != 1 {
+				t.Fatalf("reading %+v back: got %+v, want one entry", e, again)
+			}
+			if got := again[0].Key; got != e.Key {
+				t.Fatalf("got key %q, want %q", got, e.Key)
+			}
+			if got := again[0].Value; got != e.Value {
+				t.Fatalf("got value %q, want %q", got, e.Value)
 			}
 		}
 	})
@@ -69,12 +159,24 @@ func FuzzProperties(f *testing.F) {
 
 func FuzzJAAS(f *testing.F) {
 	f.Add(`KafkaClient { m required a='b;' /* c */ d=e; };`)
+
 	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = ParseLoginFile(text) // must not panic
+		// No text may make a parser panic.
+		_, _ = ParseLoginFile(text)
 		_, _ = ParseLogin(text)
-		login, err := ParseLogin(`m required password="` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text) + `";`)
-		if utf8.ValidString(text) && (err != nil || login.Options["password"] != text) {
-			t.Fatalf("%q reads back as %q, %v", text, login.Options["password"], err)
+
+		// Any valid text must come back whole from between quotes.
+		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(text)
+		login, err := ParseLogin(`m required password="` + escaped + `";`)
+		if !utf8.ValidString(text) {
+			return
+		}
+
+		if err != nil {
+			t.Fatalf("reading %q back: got error %v, want none", text, err)
+		}
+		if got := login.Options["password"]; got != text {
+			t.Fatalf("got password %q, want %q", got, text)
 		}
 	})
 }
