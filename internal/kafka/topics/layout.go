@@ -1,4 +1,12 @@
 // Package topics creates, describes and deletes the topics of a run, and follows their leaders.
+//
+// A [Layout] numbers the partitions that a run uses, across all its topics. A partition's number is its
+// slot, and whatever is kept for each partition is a slice indexed by slot. A [Leadership] says which broker
+// leads each slot, and an [Edge] is an end of a partition, whose offset [Offsets] finds.
+//
+// A topic or group that kperf makes for one run has a temporary name, which carries a checksum so that it
+// cannot be mistaken for a user's own. The names of one run share a stem. A temporary topic or group that
+// outlives its run, as after a crash, is a leftover, and [FindLeftovers] finds it.
 package topics
 
 import (
@@ -24,11 +32,16 @@ type Partition struct {
 
 // AddTo makes a fetch ask for the partition, from an offset.
 func (p Partition) AddTo(request *kmsg.FetchRequest, offset int64, maxBytes int32) {
-	if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != p.Topic {
+	last := len(request.Topics) - 1
+	if last < 0 || request.Topics[last].Topic != p.Topic {
 		request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: p.Topic, TopicID: p.TopicID})
 	}
+
 	wanted := kmsg.NewFetchRequestTopicPartition()
-	wanted.Partition, wanted.FetchOffset, wanted.PartitionMaxBytes = p.ID, offset, maxBytes
+	wanted.Partition = p.ID
+	wanted.FetchOffset = offset
+	wanted.PartitionMaxBytes = maxBytes
+
 	topic := &request.Topics[len(request.Topics)-1]
 	topic.Partitions = append(topic.Partitions, wanted)
 }
@@ -43,23 +56,33 @@ type Layout struct {
 	names map[[16]byte]string
 }
 
-// NewLayout takes every parts-th partition of each topic, from part on. With one part that is all of them.
+// NewLayout takes every parts-th partition of each topic, starting with the partition whose number is part.
+// With one part, that is all of them.
 func NewLayout(topics []Topic, part, parts int) *Layout {
-	l := &Layout{Topics: topics, slots: map[string][]int{}, names: map[[16]byte]string{}}
+	l := &Layout{
+		Topics: topics,
+		slots:  map[string][]int{},
+		names:  map[[16]byte]string{},
+	}
+
 	for _, topic := range topics {
 		slots := slices.Repeat([]int{-1}, topic.Partitions)
 		for id := part; id < topic.Partitions; id += parts {
 			slots[id] = len(l.Partitions)
-			l.Partitions = append(l.Partitions, Partition{topic.Name, topic.ID, int32(id)})
+			partition := Partition{Topic: topic.Name, TopicID: topic.ID, ID: int32(id)}
+			l.Partitions = append(l.Partitions, partition)
 		}
-		l.slots[topic.Name], l.names[topic.ID] = slots, topic.Name
+
+		l.slots[topic.Name] = slots
+		l.names[topic.ID] = topic.Name
 	}
 	return l
 }
 
 // Slot returns a partition's slot, or -1 if the run does not use it.
 func (l *Layout) Slot(topic string, partition int32) int {
-	if slots := l.slots[topic]; partition >= 0 && int(partition) < len(slots) {
+	slots := l.slots[topic]
+	if partition >= 0 && int(partition) < len(slots) {
 		return slots[partition]
 	}
 	return -1

@@ -16,11 +16,16 @@ import (
 
 // Leadership is who led each partition at one moment. It is never changed.
 type Leadership struct {
-	Of        []int32          // by slot
-	Slots     map[int32][]int  // by broker
-	Brokers   []int32          // those that lead something
-	Addresses map[int32]string // by broker; one that is down has its last
-	asked     time.Time
+	// Of holds the leader of each slot, or -1 if none was ever known.
+	Of []int32
+	// Slots holds the slots that each broker leads.
+	Slots map[int32][]int
+	// Brokers lists the brokers that lead something, in order.
+	Brokers []int32
+	// Addresses holds the address of each broker. One that is down keeps its last address.
+	Addresses map[int32]string
+
+	asked time.Time
 }
 
 // Leaders follows leadership for the engines that route their own requests.
@@ -33,7 +38,11 @@ type Leaders struct {
 // FollowLeaders starts from the cluster's present leaders.
 func FollowLeaders(ctx context.Context, cl *kgo.Client, layout *Layout) (*Leaders, error) {
 	l := &Leaders{layout: layout}
-	l.current.Store(&Leadership{Of: slices.Repeat([]int32{-1}, len(layout.Partitions)), Addresses: map[int32]string{}})
+	l.current.Store(&Leadership{
+		Of:        slices.Repeat([]int32{-1}, len(layout.Partitions)),
+		Addresses: map[int32]string{},
+	})
+
 	err := l.ask(ctx, cl)
 	if err == nil && len(l.Current().Brokers) == 0 {
 		err = errors.New("no partition has a leader")
@@ -47,39 +56,57 @@ func (l *Leaders) Current() *Leadership { return l.current.Load() }
 // Refresh asks again, unless the answer is younger than maxAge or someone is asking.
 // A failure keeps the old answer, and the caller's next error brings it here again.
 func (l *Leaders) Refresh(ctx context.Context, cl *kgo.Client, maxAge time.Duration) {
-	if time.Since(l.Current().asked) < maxAge || !l.refreshing.TryLock() {
+	if time.Since(l.Current().asked) < maxAge {
+		return
+	}
+
+	if !l.refreshing.TryLock() {
 		return
 	}
 	defer l.refreshing.Unlock()
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // the broker asked may be the frozen one
+
+	// The broker that is asked may be the one that froze, so the wait is short.
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second)
 	defer cancel()
 	_ = l.ask(ctx, cl)
 }
 
+// ask replaces the current leadership with what the cluster says now.
 func (l *Leaders) ask(ctx context.Context, cl *kgo.Client) error {
 	response, err := metadata(ctx, cl, l.layout.Names())
 	if err != nil {
 		return err
 	}
+
 	last := l.Current()
-	next := &Leadership{Of: slices.Clone(last.Of), Slots: map[int32][]int{}, Addresses: maps.Clone(last.Addresses), asked: time.Now()}
+	next := &Leadership{
+		Of:        slices.Clone(last.Of),
+		Slots:     map[int32][]int{},
+		Addresses: maps.Clone(last.Addresses),
+		asked:     time.Now(),
+	}
+
 	for _, broker := range response.Brokers {
 		next.Addresses[broker.NodeID] = net.JoinHostPort(broker.Host, strconv.Itoa(int(broker.Port)))
 	}
+
 	for _, topic := range response.Topics {
 		for _, partition := range topic.Partitions {
 			// A partition between leaders stays with its last one, whose errors keep the retries going.
-			if slot := l.layout.Slot(*topic.Topic, partition.Partition); slot >= 0 && partition.Leader >= 0 {
+			slot := l.layout.Slot(*topic.Topic, partition.Partition)
+			if slot >= 0 && partition.Leader >= 0 {
 				next.Of[slot] = partition.Leader
 			}
 		}
 	}
+
 	for slot, broker := range next.Of {
 		if broker >= 0 {
 			next.Slots[broker] = append(next.Slots[broker], slot)
 		}
 	}
 	next.Brokers = slices.Sorted(maps.Keys(next.Slots))
+
 	l.current.Store(next)
 	return nil
 }

@@ -15,34 +15,21 @@ type Edge int
 
 // The edges of a partition.
 const (
+	// Earliest is the start of what the partition still holds.
 	Earliest Edge = iota
-	Latest        // as far as a consumer may read
-	LogEnd        // as far as the leader has written, replicated or not
+	// Latest is as far as a consumer may read.
+	Latest
+	// LogEnd is as far as the leader has written, replicated or not.
+	LogEnd
 )
 
 // Offsets returns an edge of each partition, by slot.
 func Offsets(ctx context.Context, cl *kgo.Client, layout *Layout, edge Edge) ([]int64, error) {
-	const latestTimestamp, earliestTimestamp, debuggingReplica = -1, -2, -2
-	request := kmsg.NewPtrListOffsetsRequest()
-	if edge == LogEnd {
-		request.ReplicaID = debuggingReplica
-	}
-	for _, partition := range layout.Partitions {
-		if n := len(request.Topics); n == 0 || request.Topics[n-1].Topic != partition.Topic {
-			request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: partition.Topic})
-		}
-		wanted := kmsg.NewListOffsetsRequestTopicPartition()
-		wanted.Partition, wanted.Timestamp = partition.ID, latestTimestamp
-		if edge == Earliest {
-			wanted.Timestamp = earliestTimestamp
-		}
-		topic := &request.Topics[len(request.Topics)-1]
-		topic.Partitions = append(topic.Partitions, wanted)
-	}
-	response, err := request.RequestWith(ctx, cl)
+	response, err := offsetsRequest(layout, edge).RequestWith(ctx, cl)
 	if err != nil {
 		return nil, err
 	}
+
 	offsets := make([]int64, len(layout.Partitions))
 	for _, topic := range response.Topics {
 		for _, partition := range topic.Partitions {
@@ -57,6 +44,39 @@ func Offsets(ctx context.Context, cl *kgo.Client, layout *Layout, edge Edge) ([]
 	return offsets, nil
 }
 
+// offsetsRequest returns the request for an edge of every partition in the layout.
+func offsetsRequest(layout *Layout, edge Edge) *kmsg.ListOffsetsRequest {
+	// The protocol gives these numbers a special meaning.
+	const (
+		latestTimestamp   = -1
+		earliestTimestamp = -2
+		debuggingReplica  = -2
+	)
+
+	request := kmsg.NewPtrListOffsetsRequest()
+	if edge == LogEnd {
+		request.ReplicaID = debuggingReplica
+	}
+
+	for _, partition := range layout.Partitions {
+		last := len(request.Topics) - 1
+		if last < 0 || request.Topics[last].Topic != partition.Topic {
+			request.Topics = append(request.Topics, kmsg.ListOffsetsRequestTopic{Topic: partition.Topic})
+		}
+
+		wanted := kmsg.NewListOffsetsRequestTopicPartition()
+		wanted.Partition = partition.ID
+		wanted.Timestamp = latestTimestamp
+		if edge == Earliest {
+			wanted.Timestamp = earliestTimestamp
+		}
+
+		topic := &request.Topics[len(request.Topics)-1]
+		topic.Partitions = append(topic.Partitions, wanted)
+	}
+	return request
+}
+
 // Between counts the offsets from one set of edges to another.
 func Between(from, to []int64) (count int64) {
 	for slot := range from {
@@ -67,10 +87,13 @@ func Between(from, to []int64) (count int64) {
 
 // Trim deletes the records before the given offsets.
 func Trim(ctx context.Context, cl *kgo.Client, layout *Layout, before []int64) error {
+	const noLeaderEpoch = -1
+
 	var offsets kadm.Offsets
 	for slot, partition := range layout.Partitions {
-		offsets.AddOffset(partition.Topic, partition.ID, before[slot], -1)
+		offsets.AddOffset(partition.Topic, partition.ID, before[slot], noLeaderEpoch)
 	}
+
 	_, err := kadm.NewClient(cl).DeleteRecords(ctx, offsets)
 	return err
 }
