@@ -1,4 +1,13 @@
-// Package recordbatch writes and reads Kafka's record batches (format 2) without a value for each record.
+// Package recordbatch writes and reads Kafka's record batches (format 2) without making a Go value for each
+// record.
+//
+// A batch is a header of fixed size and a body, which holds the records and may be compressed. A producer
+// encodes a [Batch] once, and stamps it before each send: it writes the time, its own identity and the
+// sequence number into the header, and works out the new CRC without reading the body again.
+//
+// A consumer looks at a batch through a [View], which reads the header's fields where they lie. [Records]
+// steps through the body, to add up sizes and find offsets. The plain size of a batch is its size without
+// compression, and the payload of a record is its key and its value.
 package recordbatch
 
 import (
@@ -10,13 +19,13 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-// Where the fields of a batch's header start.
+// These are the positions at which the fields of a batch's header start.
 const (
 	atLength          = 8
 	atLeaderEpoch     = 12
 	atMagic           = 16
 	atCRC             = 17
-	atAttributes      = 21 // the CRC covers everything from here
+	atAttributes      = 21 // The CRC covers everything from here on.
 	atLastOffsetDelta = 23
 	atFirstTimestamp  = 27
 	atMaxTimestamp    = 35
@@ -34,9 +43,11 @@ type Batch struct {
 	Bytes      []byte
 	Records    int64
 	ValueBytes int64
-	PlainBytes int64 // its size without compression
+	PlainBytes int64 // This is its size without compression.
 
-	bodyCRC, bodyShift uint32
+	// These are the two terms that the body adds to the CRC.
+	bodyCRC   uint32
+	bodyShift uint32
 }
 
 // RecordBytes returns the encoded size of a record with no key, at a position in its batch.
@@ -45,8 +56,10 @@ func RecordBytes(position, valueBytes int) int {
 	return kbin.VarintLen(int32(body)) + body
 }
 
+// recordBodyBytes returns the size of a record without the length that precedes it.
 func recordBodyBytes(position, valueBytes int) int {
-	const fixed = 4 // attributes, timestamp delta, key length and header count
+	// The attributes, the timestamp delta, the key length and the header count take one byte each.
+	const fixed = 4
 	return fixed + kbin.VarintLen(int32(position)) + kbin.VarintLen(int32(valueBytes)) + valueBytes
 }
 
@@ -57,25 +70,41 @@ func Encode(values [][]byte, compressor kgo.Compressor) *Batch {
 		b.ValueBytes += int64(len(value))
 		b.PlainBytes += int64(RecordBytes(i, len(value)))
 	}
+
+	const (
+		attributes     = 0
+		timestampDelta = 0
+		noKey          = -1
+		headerCount    = 0
+	)
 	data := make([]byte, HeaderBytes, b.PlainBytes)
-	for i, value := range values {
-		data = kbin.AppendVarint(data, int32(recordBodyBytes(i, len(value))))
-		data = kbin.AppendVarint(append(data, 0, 0), int32(i))
-		data = kbin.AppendVarint(kbin.AppendVarint(data, -1), int32(len(value)))
-		data = append(append(data, value...), 0)
+	for offsetDelta, value := range values {
+		data = kbin.AppendVarint(data, int32(recordBodyBytes(offsetDelta, len(value))))
+		data = append(data, attributes, timestampDelta)
+		data = kbin.AppendVarint(data, int32(offsetDelta))
+		data = kbin.AppendVarint(data, noKey)
+		data = kbin.AppendVarint(data, int32(len(value)))
+		data = append(data, value...)
+		data = append(data, headerCount)
 	}
+
 	if compressor != nil {
 		compressed, codec := compressor.Compress(new(bytes.Buffer), data[HeaderBytes:])
 		data = append(data[:HeaderBytes:HeaderBytes], compressed...)
 		binary.BigEndian.PutUint16(data[atAttributes:], uint16(codec))
 	}
+
+	const noLeaderEpoch = ^uint32(0)
 	binary.BigEndian.PutUint32(data[atLength:], uint32(len(data)-atLeaderEpoch))
-	binary.BigEndian.PutUint32(data[atLeaderEpoch:], ^uint32(0))
+	binary.BigEndian.PutUint32(data[atLeaderEpoch:], noLeaderEpoch)
 	data[atMagic] = 2
 	binary.BigEndian.PutUint32(data[atLastOffsetDelta:], uint32(len(values)-1))
 	binary.BigEndian.PutUint32(data[atCount:], uint32(len(values)))
+
+	body := data[HeaderBytes:]
 	b.Bytes = data
-	b.bodyCRC, b.bodyShift = crc32.Checksum(data[HeaderBytes:], castagnoli), shiftFor(len(data)-HeaderBytes)
+	b.bodyCRC = crc32.Checksum(body, castagnoli)
+	b.bodyShift = shiftFor(len(body))
 	return b
 }
 
@@ -86,19 +115,21 @@ type Producer struct {
 }
 
 // NoProducer marks a batch that is not idempotent.
-var NoProducer = Producer{-1, -1}
+var NoProducer = Producer{ID: -1, Epoch: -1}
 
 // Stamp sets the fields that change from send to send. It does not read the records again.
 func (b *Batch) Stamp(unixMillis int64, producer Producer, sequence int32) {
 	if producer == NoProducer {
 		sequence = -1
 	}
+
 	header := b.Bytes[:HeaderBytes]
 	binary.BigEndian.PutUint64(header[atFirstTimestamp:], uint64(unixMillis))
 	binary.BigEndian.PutUint64(header[atMaxTimestamp:], uint64(unixMillis))
 	binary.BigEndian.PutUint64(header[atProducerID:], uint64(producer.ID))
 	binary.BigEndian.PutUint16(header[atProducerEpoch:], uint16(producer.Epoch))
 	binary.BigEndian.PutUint32(header[atSequence:], uint32(sequence))
+
 	headerCRC := crc32.Checksum(header[atAttributes:], castagnoli)
 	binary.BigEndian.PutUint32(header[atCRC:], multiply(headerCRC, b.bodyShift)^b.bodyCRC)
 }

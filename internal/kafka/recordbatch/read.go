@@ -9,6 +9,12 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// These are parts of the second byte of a batch's attributes.
+const (
+	codecBits  = 0x07
+	controlBit = 0x20
+)
+
 // View is one whole batch inside a fetch response or a log file.
 type View []byte
 
@@ -17,7 +23,11 @@ func All(data []byte) iter.Seq[View] {
 	return func(yield func(View) bool) {
 		for len(data) >= HeaderBytes {
 			size := atLeaderEpoch + int64(binary.BigEndian.Uint32(data[atLength:]))
-			if size < HeaderBytes || size > int64(len(data)) || !yield(View(data[:size])) {
+			if size < HeaderBytes || size > int64(len(data)) {
+				return
+			}
+
+			if !yield(View(data[:size])) {
 				return
 			}
 			data = data[size:]
@@ -28,7 +38,8 @@ func All(data []byte) iter.Seq[View] {
 // Extent returns the size of the whole batches in data, and the offset after the last of them.
 func Extent(data []byte) (size int, nextOffset int64) {
 	for batch := range All(data) {
-		size, nextOffset = size+len(batch), batch.NextOffset()
+		size += len(batch)
+		nextOffset = batch.NextOffset()
 	}
 	return size, nextOffset
 }
@@ -46,11 +57,11 @@ func (v View) Count() int64 { return int64(binary.BigEndian.Uint32(v[atCount:]))
 
 // Codec returns how the records are compressed.
 func (v View) Codec() kgo.CompressionCodecType {
-	return kgo.CompressionCodecType(v[atAttributes+1] & 7)
+	return kgo.CompressionCodecType(v[atAttributes+1] & codecBits)
 }
 
 // Control reports whether the batch is a transaction marker.
-func (v View) Control() bool { return v[atAttributes+1]&0x20 != 0 }
+func (v View) Control() bool { return v[atAttributes+1]&controlBit != 0 }
 
 // Intact reports whether the batch matches its CRC.
 func (v View) Intact() bool {
@@ -62,8 +73,8 @@ var ErrCorrupt = errors.New("corrupt record batch")
 
 // Records steps through a batch.
 type Records struct {
-	Left       int64 // records not yet read
-	PlainBytes int64 // the batch's size without compression
+	Left       int64 // So many records are not yet read.
+	PlainBytes int64 // This is the batch's size without compression.
 
 	first int64
 	data  []byte
@@ -72,16 +83,21 @@ type Records struct {
 // Records decompresses the batch if need be, and stands before the first record at or after an offset.
 func (v View) Records(from int64, decompressor kgo.Decompressor) (Records, error) {
 	if v[atMagic] != 2 {
-		return Records{}, errors.New("the log is in a format older than Kafka 0.11, which needs --engine client")
+		return Records{}, errors.New(
+			"the log is in a format older than Kafka 0.11, which needs --engine client")
 	}
+
 	r := Records{Left: v.Count(), first: v.FirstOffset(), data: v[HeaderBytes:]}
 	if v.Codec() != kgo.CodecNone {
-		var err error
-		if r.data, err = decompressor.Decompress(r.data, v.Codec()); err != nil {
+		plain, err := decompressor.Decompress(r.data, v.Codec())
+		if err != nil {
 			return Records{}, errors.Join(ErrCorrupt, err)
 		}
+		r.data = plain
 	}
 	r.PlainBytes = int64(HeaderBytes + len(r.data))
+
+	// A record's offset is known only once it is read, so a copy reads ahead.
 	for from > r.first && r.Left > 0 {
 		ahead := r
 		_, next, err := ahead.Read(1)
@@ -98,6 +114,7 @@ func (v View) Records(from int64, decompressor kgo.Decompressor) (Records, error
 func (r *Records) Read(n int64) (payloadBytes, nextOffset int64, err error) {
 	data := r.data
 	var offsetDelta int64
+
 	for range n {
 		length, at := varint(data, 0)
 		end := int64(at) + length
@@ -105,19 +122,28 @@ func (r *Records) Read(n int64) (payloadBytes, nextOffset int64, err error) {
 			return 0, 0, ErrCorrupt
 		}
 		record := data[:end]
-		_, at = varint(record, at+1) // the attributes, then the timestamp delta
+
+		// One byte of attributes and the timestamp delta come before the offset delta.
+		_, at = varint(record, at+1)
 		offsetDelta, at = varint(record, at)
+
+		// A null key or value has the length -1. The upper bound keeps a corrupt length from overflowing.
 		keyBytes, at := varint(record, at)
 		keyBytes = min(max(keyBytes, 0), end)
 		valueBytes, at := varint(record, at+int(keyBytes))
 		valueBytes = min(max(valueBytes, 0), end)
+
+		// At least the count of headers must follow the value.
 		if int64(at)+valueBytes >= end {
 			return 0, 0, ErrCorrupt
 		}
+
 		payloadBytes += keyBytes + valueBytes
 		data = data[end:]
 	}
-	r.data, r.Left = data, r.Left-n
+
+	r.data = data
+	r.Left -= n
 	return payloadBytes, r.first + offsetDelta + 1, nil
 }
 
