@@ -27,13 +27,19 @@ func TestGroupsStopAtExactlyTheCountAndCommitOnlyThat(t *testing.T) {
 		b.succeed(perf.ModeProduce,
 			"engine=client num-records=3000 compression=lz4 key-distribution=range record-key-range=10 transaction-duration=5s")
 		c := b.succeed(perf.ModeConsume, "num-records=1234 consumers=4 consumer-groups=2 group=g").Consume
-		if c.Records != 2*1234 || c.Bytes != 2*1234*101 || !slices.Equal(shares(c.Members), []int{0, 0, 1, 1, 1, 1, 1, 1}) {
-			t.Fatalf("%d records, %d bytes, members %+v", c.Records, c.Bytes, c.Members)
+		if want := int64(2 * 1234); c.Records != want {
+			t.Fatalf("records: got %d, want %d", c.Records, want)
 		}
+		if want := int64(2 * 1234 * 101); c.Bytes != want {
+			t.Fatalf("bytes: got %d, want %d", c.Bytes, want)
+		}
+		if got, want := shares(c.Members), []int{0, 0, 1, 1, 1, 1, 1, 1}; !slices.Equal(got, want) {
+			t.Fatalf("partitions of each member: got %v, want %v", got, want)
+		}
+
 		// The rest is still there for the same group, no more and no less.
-		if r := b.run(perf.ModeConsume, "num-records=3000 group=g-1 timeout=1500ms"); r.Consume.Records != 3000-1234 {
-			t.Errorf("the group went on to read %d", r.Consume.Records)
-		}
+		r := b.run(perf.ModeConsume, "num-records=3000 group=g-1 timeout=1500ms")
+		wantEqual(t, "records that the group went on to read", r.Consume.Records, 3000-1234)
 	})
 }
 
@@ -41,9 +47,9 @@ func TestEveryAssignmentStrategyForms(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
 		b.succeed(perf.ModeProduce, "num-records=3000")
 		for _, strategy := range []string{"round-robin", "sticky", "cooperative-sticky"} {
-			if c := b.succeed(perf.ModeConsume,
-				"num-records=3000 consumers=3 assignment-strategy="+strategy).Consume; !slices.Equal(shares(c.Members), []int{1, 1, 1}) {
-				t.Errorf("%s: %+v", strategy, c.Members)
+			c := b.succeed(perf.ModeConsume, "num-records=3000 consumers=3 assignment-strategy="+strategy).Consume
+			if got, want := shares(c.Members), []int{1, 1, 1}; !slices.Equal(got, want) {
+				t.Errorf("%s: partitions of each member: got %v, want %v", strategy, got, want)
 			}
 		}
 	})
@@ -65,9 +71,8 @@ func TestConsumersFollowLeaders(t *testing.T) {
 		committed, err := kadm.NewClient(kafkatest.Client(t, b.Address)).FetchOffsets(t.Context(), "g")
 		kafkatest.Must(t, err)
 		for _, p := range b.PartitionInfos("orders") {
-			if got, _ := committed.Lookup("orders", p.Partition); got.At != p.HighWatermark {
-				t.Errorf("partition %d was read to %d of %d", p.Partition, got.At, p.HighWatermark)
-			}
+			got, _ := committed.Lookup("orders", p.Partition)
+			wantEqual(t, fmt.Sprint("committed offset of partition ", p.Partition), got.At, p.HighWatermark)
 		}
 	})
 }
@@ -80,9 +85,9 @@ func TestConsumersWaitOutAQuotaAndNameIt(t *testing.T) {
 			return &kmsg.FetchResponse{Version: fetch.Version, ThrottleMillis: 700}, nil, len(fetch.Topics) > 0
 		})
 		r := b.succeed(perf.ModeConsume, "num-records=3000")
-		if c := r.Consume; r.Verdict.Limiter != perf.ByQuota || c.ThrottleSeconds != 0.7 || c.Seconds < 0.7 {
-			t.Errorf("%+v after %v s of throttling in %v s", r.Verdict, c.ThrottleSeconds, c.Seconds)
-		}
+		wantEqual(t, "limiter", r.Verdict.Limiter, perf.ByQuota)
+		wantEqual(t, "seconds of throttling", r.Consume.ThrottleSeconds, 0.7)
+		wantAtLeast(t, "seconds", r.Consume.Seconds, 0.7)
 	})
 }
 
@@ -91,13 +96,16 @@ func TestAConsumeRunFillsItsOwnTopicAndRereadsIt(t *testing.T) {
 	for _, engine := range []string{"client", "batch"} {
 		t.Run(engine, func(t *testing.T) {
 			b := newBench(t, "num-records=500 partitions=2 engine="+engine)
-			if r := b.succeed(perf.ModeConsume, "warmup-records=100 throughput=5000"); r.Consume.Records != 400 || r.Produce != nil ||
-				r.Warned("topic-reread") || r.Consume.RecordsPerSec > 5000 {
-				t.Errorf("%+v", r.Consume.Flow)
-			}
-			if r := b.succeed(perf.ModeConsume, "warmup=1s fetch.max.wait.ms=10"); r.Consume.Records != 500 || !r.Warned("topic-reread") {
-				t.Errorf("%d records, %+v", r.Consume.Records, r.Warnings)
-			}
+
+			r := b.succeed(perf.ModeConsume, "warmup-records=100 throughput=5000")
+			wantEqual(t, "records of one read", r.Consume.Records, 400)
+			wantEqual(t, "produce section", r.Produce, nil)
+			wantNoWarning(t, r, "topic-reread")
+			wantAtMost(t, "records/s", r.Consume.RecordsPerSec, 5000)
+
+			r = b.succeed(perf.ModeConsume, "warmup=1s fetch.max.wait.ms=10")
+			wantEqual(t, "records after a timed warm-up", r.Consume.Records, 500)
+			wantWarning(t, r, "topic-reread")
 		})
 	}
 }
@@ -110,9 +118,12 @@ func TestEndToEndTimesOnlyItsOwnRecords(t *testing.T) {
 		"topic=many topics=3"} {
 		r := b.succeed(perf.ModeEndToEnd, "num-records=1200 warmup-records=200 producers=2 consumers=2 consumer-groups=2 group=g "+pairs,
 			"lost==0", "duplicated==0", "reordered==0", "e2e.p99<1m")
-		if !r.Met() || r.EndToEnd.Latency.Count != 2000 || r.Consume.Records != 2000 || r.Consume.Bytes != 2*r.Produce.Bytes {
-			t.Errorf("%s: %+v, %d read", pairs, r.Expectations, r.Consume.Records)
+		if !r.Met() {
+			t.Errorf("%s: got expectations %+v, want all met", pairs, r.Expectations)
 		}
+		wantEqual(t, pairs+": records timed", r.EndToEnd.Latency.Count, 2000)
+		wantEqual(t, pairs+": records read", r.Consume.Records, 2000)
+		wantEqual(t, pairs+": bytes read", r.Consume.Bytes, 2*r.Produce.Bytes)
 	}
 }
 
@@ -126,8 +137,12 @@ func TestADroppedADoubledAndASwappedRecordAreCaught(t *testing.T) {
 				return true
 			})
 			r := b.run(perf.ModeEndToEnd, "num-records=3000 acks=1 timeout=3s")
-			if e := r.EndToEnd; [3]int64{e.Lost, e.Duplicated, e.Reordered} != want || (r.Failure != "") != (e.Lost > 0) {
-				t.Errorf("%q: %+v", r.Failure, e)
+			e := r.EndToEnd
+			wantEqual(t, "lost, duplicated and reordered", [3]int64{e.Lost, e.Duplicated, e.Reordered}, want)
+			if e.Lost > 0 {
+				wantFailure(t, "with a record lost", r)
+			} else if r.Failure != "" {
+				t.Errorf("with no record lost: got failure %q, want none", r.Failure)
 			}
 		})
 	}
@@ -136,35 +151,42 @@ func TestADroppedADoubledAndASwappedRecordAreCaught(t *testing.T) {
 func TestSlowConsumersAreTheVerdictAndAreStillChecked(t *testing.T) {
 	r := newBench(t, "topic=orders").succeed(perf.ModeEndToEnd, "num-records=2000 throughput=4000 processing-time=20ms timeout=1500ms",
 		"lost==0", "e2e.p99<1h")
-	if e := r.EndToEnd; r.Verdict.Limiter != perf.ByConsumers || !r.Warned("drain-hurried") || e.FinalLag < 1000 ||
-		e.Latency.Count != 2000 {
-		t.Errorf("%+v, %+v", r.Verdict, e)
-	}
-	if !r.Expectations[0].Met || r.Expectations[1].Met {
-		t.Errorf("the check must hold, and a latency that hurrying lowered must not: %+v", r.Expectations)
-	}
+	wantEqual(t, "limiter", r.Verdict.Limiter, perf.ByConsumers)
+	wantWarning(t, r, "drain-hurried")
+	wantAtLeast(t, "final lag", r.EndToEnd.FinalLag, 1000)
+	wantEqual(t, "records timed", r.EndToEnd.Latency.Count, 2000)
+
+	// The check must hold, and a latency that hurrying lowered must not.
+	wantEqual(t, "lost==0 is met", r.Expectations[0].Met, true)
+	wantEqual(t, "e2e.p99<1h is met", r.Expectations[1].Met, false)
+
 	merged, err := perf.Merge(r)
-	if kafkatest.Must(t, err); r.Consume.RecordsPerSec > 51 || merged.Consume.RecordsPerSec > 51 {
-		t.Errorf("%v records/s, and %v when merged", r.Consume.RecordsPerSec, merged.Consume.RecordsPerSec)
-	}
+	kafkatest.Must(t, err)
+	wantAtMost(t, "records/s", r.Consume.RecordsPerSec, 51)
+	wantAtMost(t, "records/s when merged", merged.Consume.RecordsPerSec, 51)
 }
 
 func TestABacklogIsDrainedAndNeverTimed(t *testing.T) {
 	r := newBench(t, "topic=orders").succeed(perf.ModeEndToEnd, "backlog=500KB num-records=100 throughput=500")
-	if e := r.EndToEnd; e.Backlog.Records != 5000 || e.Backlog.DrainSeconds <= 0 || e.Latency.Count != 100 || r.Consume.Records != 5100 ||
-		!r.Warned("backlog-cached") {
-		t.Errorf("%+v, %+v", e.Backlog, e.Latency)
+	e := r.EndToEnd
+	wantEqual(t, "records in the backlog", e.Backlog.Records, 5000)
+	if e.Backlog.DrainSeconds <= 0 {
+		t.Errorf("seconds to drain: got %v, want more than 0", e.Backlog.DrainSeconds)
 	}
+	wantEqual(t, "records timed", e.Latency.Count, 100)
+	wantEqual(t, "records read", r.Consume.Records, 5100)
+	wantWarning(t, r, "backlog-cached")
 }
 
 func TestOneAtATimeSendsEachRecordAlone(t *testing.T) {
 	b := newBench(t, "topic=lone")
 	r := b.succeed(perf.ModeEndToEnd, "one-at-a-time=true num-records=1001 record-key-size=3 num-headers=2 record-header-size=5")
 	first := kafkatest.ReadAll(t, b.Address, "lone", 1)[0]
-	if r.Produce.BatchRecords != 1 || len(r.EndToEnd.Samples) != 2 || r.Settings["partitions"] != "1" || len(first.Key) != 3 ||
-		len(first.Headers) != 3 {
-		t.Errorf("%v records a batch, samples %v, first record %+v", r.Produce.BatchRecords, r.EndToEnd.Samples, first)
-	}
+	wantEqual(t, "records in a batch", r.Produce.BatchRecords, 1)
+	wantEqual(t, "samples", len(r.EndToEnd.Samples), 2)
+	wantEqual(t, "partitions", r.Settings["partitions"], "1")
+	wantEqual(t, "key bytes of the first record", len(first.Key), 3)
+	wantEqual(t, "headers of the first record", len(first.Headers), 3)
 }
 
 func TestAGroupGrowsAndShrinksUnderLoad(t *testing.T) {
@@ -176,13 +198,15 @@ func TestAGroupGrowsAndShrinksUnderLoad(t *testing.T) {
 			for _, step := range r.Rebalance {
 				got = append(got, fmt.Sprint(shares(step.Members)))
 			}
-			if want := "[3] [1 2] [1 1 1] [0 1 1 1] [1 1 1] [1 2] [3]"; strings.Join(got, " ") != want || r.Interrupted {
-				t.Errorf("shares %v", got)
+			const want = "[3] [1 2] [1 1 1] [0 1 1 1] [1 1 1] [1 2] [3]"
+			wantEqual(t, "shares at each step", strings.Join(got, " "), want)
+			wantEqual(t, "interrupted", r.Interrupted, false)
+			wantEqual(t, "duplicated and reordered", r.EndToEnd.Duplicated+r.EndToEnd.Reordered, 0)
+			wantEqual(t, "records read", r.Consume.Records, r.Produce.Records)
+			if len(r.Rebalance) < 7 {
+				t.Fatalf("steps: got %d, want 7", len(r.Rebalance))
 			}
-			if e := r.EndToEnd; e.Duplicated+e.Reordered != 0 || r.Consume.Records != r.Produce.Records ||
-				r.Rebalance[6].Members[0].Number != 4 {
-				t.Errorf("%+v", e)
-			}
+			wantEqual(t, "number of the member that is left", r.Rebalance[6].Members[0].Number, 4)
 		})
 	}
 }
@@ -194,8 +218,9 @@ func TestAGroupWithOtherMembersNeedsForce(t *testing.T) {
 		kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(50e6))
 	_, err := b.WaitGroupStable(t.Context(), "billing", 1)
 	kafkatest.Must(t, err)
-	if _, err := b.try(perf.ModeConsume, "num-records=1 group=billing"); err == nil || !strings.Contains(err.Error(), "billing-app") {
-		t.Errorf("got %v", err)
-	}
+
+	_, err = b.try(perf.ModeConsume, "num-records=1 group=billing")
+	wantErrorWith(t, "without force", err, "billing-app")
+
 	b.succeed(perf.ModeConsume, "num-records=1 group=billing force=true")
 }

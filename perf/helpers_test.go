@@ -1,7 +1,9 @@
 package perf_test
 
 import (
+	"cmp"
 	"context"
+	"strings"
 	"testing"
 
 	"github.com/kperf/kperf/internal/kafkatest"
@@ -46,9 +48,81 @@ func (b *bench) succeed(mode perf.Mode, pairs string, expect ...string) *perf.Re
 	b.t.Helper()
 	result := b.run(mode, pairs, expect...)
 	if result.Failure != "" {
-		b.t.Fatalf("%s: %s %+v", pairs, result.Failure, result.Produce)
+		b.t.Fatalf("%s: got failure %q, want none; produced %+v", pairs, result.Failure, result.Produce)
 	}
 	return result
 }
 
 func due(p *perf.Produce) int64 { return p.Records + p.Failed + p.Unconfirmed + p.Unsent }
+
+// Each of the helpers below checks one thing, and lets the test go on if the check fails.
+
+func wantEqual[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
+func wantOtherThan[T comparable](t *testing.T, what string, got, unwanted T) {
+	t.Helper()
+	if got == unwanted {
+		t.Errorf("%s: got %v, want anything else", what, got)
+	}
+}
+
+func wantAtLeast[T cmp.Ordered](t *testing.T, what string, got, least T) {
+	t.Helper()
+	if got < least {
+		t.Errorf("%s: got %v, want at least %v", what, got, least)
+	}
+}
+
+func wantAtMost[T cmp.Ordered](t *testing.T, what string, got, most T) {
+	t.Helper()
+	if got > most {
+		t.Errorf("%s: got %v, want at most %v", what, got, most)
+	}
+}
+
+func wantBelow[T cmp.Ordered](t *testing.T, what string, got, bound T) {
+	t.Helper()
+	if got >= bound {
+		t.Errorf("%s: got %v, want less than %v", what, got, bound)
+	}
+}
+
+func wantContains(t *testing.T, what, got, part string) {
+	t.Helper()
+	if !strings.Contains(got, part) {
+		t.Errorf("%s: got %q, want it to contain %q", what, got, part)
+	}
+}
+
+func wantErrorWith(t *testing.T, what string, err error, part string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), part) {
+		t.Errorf("%s: got error %v, want one with %q", what, err, part)
+	}
+}
+
+func wantFailure(t *testing.T, what string, r *perf.Result) {
+	t.Helper()
+	if r.Failure == "" {
+		t.Errorf("%s: got no failure, want one", what)
+	}
+}
+
+func wantWarning(t *testing.T, r *perf.Result, code perf.WarningCode) {
+	t.Helper()
+	if !r.Warned(code) {
+		t.Errorf("got warnings %+v, want %s among them", r.Warnings, code)
+	}
+}
+
+func wantNoWarning(t *testing.T, r *perf.Result, code perf.WarningCode) {
+	t.Helper()
+	if r.Warned(code) {
+		t.Errorf("got warnings %+v, want no %s among them", r.Warnings, code)
+	}
+}

@@ -29,16 +29,22 @@ func TestWhatIsReportedIsWhatIsStored(t *testing.T) {
 				fmt.Sprintf("topic=%s compression=%[1]s acks=%s payload=json record-size=300 producers=2 num-records=2001", name,
 					acks)).Produce
 			records, wire := b.Stored(name)
-			if p.Records != 2001 || records != 2001 || p.Bytes != 2001*300 || p.WireBytes != wire || p.Latency.Count != 2001 {
-				t.Errorf("%s: reported %d records and %d wire bytes; stored %d and %d", name, p.Records, p.WireBytes, records, wire)
-			}
+			wantEqual(t, name+": records reported", p.Records, 2001)
+			wantEqual(t, name+": records stored", records, 2001)
+			wantEqual(t, name+": bytes", p.Bytes, 2001*300)
+			wantEqual(t, name+": wire bytes", p.WireBytes, wire)
+			wantEqual(t, name+": records timed", p.Latency.Count, 2001)
+
 			// A batch too small to gain from compression may go without.
-			if !slices.ContainsFunc(kafkatest.ReadAll(t, b.Address, name, 2001),
-				func(r *kgo.Record) bool { return int(r.Attrs.CompressionType()) == codec }) {
-				t.Errorf("no batch arrived as %s", name)
+			hasCodec := func(r *kgo.Record) bool { return int(r.Attrs.CompressionType()) == codec }
+			if !slices.ContainsFunc(kafkatest.ReadAll(t, b.Address, name, 2001), hasCodec) {
+				t.Errorf("%s: got no batch with that codec, want at least one", name)
 			}
-			if (p.CompressionRatio == 1) != (name == "none") {
-				t.Errorf("%s has the ratio %v", name, p.CompressionRatio)
+
+			if name == "none" {
+				wantEqual(t, name+": compression ratio", p.CompressionRatio, 1)
+			} else {
+				wantOtherThan(t, name+": compression ratio", p.CompressionRatio, 1)
 			}
 		}
 	})
@@ -59,9 +65,9 @@ func TestRetriesAndNewLeadersNeitherLoseNorRepeat(t *testing.T) {
 			return nil, errors.New("hang up"), number == 40
 		})
 		p := b.succeed(perf.ModeProduce, "num-records=20000 batch-size=4000 retry.backoff.ms=10").Produce
-		if stored, _ := b.Stored("orders"); stored != 20000 || p.Records != 20000 {
-			t.Errorf("%d acknowledged, %d stored", p.Records, stored)
-		}
+		stored, _ := b.Stored("orders")
+		wantEqual(t, "records stored", stored, 20000)
+		wantEqual(t, "records acknowledged", p.Records, 20000)
 	})
 }
 
@@ -73,25 +79,27 @@ func TestBatchesAndRequestsKeepToTheirSizes(t *testing.T) {
 			return true
 		})
 		p := b.succeed(perf.ModeProduce, "topic=wide partitions=60 num-records=20000 batch-size=4000 max.request.size=10000").Produce
-		if got := largest.Load(); got > 10000 || p.BatchBytes > 4000 {
-			t.Errorf("a request of %d bytes, and batches of %v", got, p.BatchBytes)
-		}
-		if p := b.succeed(perf.ModeProduce, "num-records=100 batch-size=10").Produce; p.BatchRecords != 1 {
-			t.Errorf("a batch smaller than a record held %v", p.BatchRecords)
-		}
+		wantAtMost(t, "bytes of the largest request", largest.Load(), 10000)
+		wantAtMost(t, "bytes in a batch", p.BatchBytes, 4000)
+
+		p = b.succeed(perf.ModeProduce, "num-records=100 batch-size=10").Produce
+		wantEqual(t, "records in a batch that is smaller than a record", p.BatchRecords, 1)
 	})
 }
 
 func TestWarmupRecordsAreAPartAndWarmupTimeIsExtra(t *testing.T) {
 	bothEngines(t, func(t *testing.T, b *bench) {
 		p := b.succeed(perf.ModeProduce, "num-records=1000 warmup-records=300").Produce
-		if stored, _ := b.Stored("orders"); p.Records != 700 || p.Warmup.Records != 300 || p.Latency.Count != 700 || stored != 1000 {
-			t.Errorf("%d measured and %d stored", p.Records, stored)
-		}
+		stored, _ := b.Stored("orders")
+		wantEqual(t, "records measured", p.Records, 700)
+		wantEqual(t, "records of the warm-up", p.Warmup.Records, 300)
+		wantEqual(t, "records timed", p.Latency.Count, 700)
+		wantEqual(t, "records stored", stored, 1000)
+
 		p = b.succeed(perf.ModeProduce, "topic=timed num-records=100 throughput=1000 warmup=100ms").Produce
-		if stored, _ := b.Stored("timed"); p.Records != 100 || stored != 100+p.Warmup.Records {
-			t.Errorf("%d measured and %d stored", p.Records, stored)
-		}
+		stored, _ = b.Stored("timed")
+		wantEqual(t, "records measured after a timed warm-up", p.Records, 100)
+		wantEqual(t, "records stored with a timed warm-up", stored, 100+p.Warmup.Records)
 	})
 }
 
@@ -104,9 +112,9 @@ func TestThrottleRampAndCapAreNeverExceeded(t *testing.T) {
 			"max-throughput=2000 num-records=400":               {400, 2000},
 			"max-throughput=2000 throughput=1M num-records=400": {400, 2000},
 		} {
-			if p := b.succeed(perf.ModeProduce, pairs).Produce; float64(due(p)) != want.due || p.RecordsPerSec > want.rate*1.0001 {
-				t.Errorf("%s: %d due, at %v records/s", pairs, due(p), p.RecordsPerSec)
-			}
+			p := b.succeed(perf.ModeProduce, pairs).Produce
+			wantEqual(t, pairs+": records due", float64(due(p)), want.due)
+			wantAtMost(t, pairs+": records/s", p.RecordsPerSec, want.rate*1.0001)
 		}
 	})
 }
@@ -121,20 +129,22 @@ func TestBatchSizeCountsBytesAfterCompression(t *testing.T) {
 		})
 		p := b.succeed(perf.ModeProduce,
 			"topic=one partitions=1 num-records=20000 warmup-records=1 payload=json compression=zstd linger=1m").Produce
-		if full := float64(largest.Load()); p.CompressionRatio < 2 || full < 0.9*16384 || full > 1.1*16384 {
-			t.Errorf("batches of up to %v bytes, compressed %v times", full, p.CompressionRatio)
-		}
-		if p.BatchBytes < 0.8*16384 || p.BatchBytes > 16384 {
-			t.Errorf("batches of %v bytes were reported", p.BatchBytes)
-		}
+		wantAtLeast(t, "compression ratio", p.CompressionRatio, 2)
+
+		full := float64(largest.Load())
+		wantAtLeast(t, "bytes of the largest batch", full, 0.9*16384)
+		wantAtMost(t, "bytes of the largest batch", full, 1.1*16384)
+
+		wantAtLeast(t, "reported bytes in a batch", p.BatchBytes, 0.8*16384)
+		wantAtMost(t, "reported bytes in a batch", p.BatchBytes, 16384)
 	})
 }
 
 func TestLatencyUnderACapDoesNotVouchForAHigherLoad(t *testing.T) {
 	r := newBench(t, "topic=orders").succeed(perf.ModeProduce, "max-throughput=2000 throughput=1M num-records=100", "p99<1h", "failed==0")
-	if !r.Warned("throughput-capped") || r.Expectations[0].Met || !r.Expectations[1].Met {
-		t.Errorf("%+v", r.Expectations)
-	}
+	wantWarning(t, r, "throughput-capped")
+	wantEqual(t, "p99<1h is met", r.Expectations[0].Met, false)
+	wantEqual(t, "failed==0 is met", r.Expectations[1].Met, true)
 }
 
 func TestAnInterruptedCapOwesNoRecords(t *testing.T) {
@@ -146,9 +156,9 @@ func TestAnInterruptedCapOwesNoRecords(t *testing.T) {
 				interrupt()
 			}
 		}
-		if r := b.run(perf.ModeProduce, "max-throughput=2000 duration=1h"); !r.Interrupted || r.Produce.Unsent != 0 {
-			t.Errorf("%d unsent", r.Produce.Unsent)
-		}
+		r := b.run(perf.ModeProduce, "max-throughput=2000 duration=1h")
+		wantEqual(t, "interrupted", r.Interrupted, true)
+		wantEqual(t, "records unsent", r.Produce.Unsent, 0)
 	})
 }
 
@@ -158,14 +168,17 @@ func TestKeysGoWhereJavaSendsThem(t *testing.T) {
 	var size int64
 	for _, r := range kafkatest.ReadAll(t, b.Address, "orders", 300) {
 		size += int64(len(r.Key) + len(r.Value))
-		if want := kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, 3); int(r.Partition) != want ||
-			!strings.HasSuffix(string(r.Value), string(r.Key)) {
-			t.Fatalf("key %s, value %s in partition %d", r.Key, r.Value, r.Partition)
+
+		want := kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, 3)
+		if int(r.Partition) != want {
+			t.Fatalf("key %s: got partition %d, want %d", r.Key, r.Partition, want)
+		}
+		if !strings.HasSuffix(string(r.Value), string(r.Key)) {
+			t.Fatalf("key %s: got value %s, want one that ends in the key", r.Key, r.Value)
 		}
 	}
-	if p.Bytes != size || p.KeyBytes != 300 {
-		t.Errorf("reported %d bytes of %d", p.Bytes, size)
-	}
+	wantEqual(t, "bytes", p.Bytes, size)
+	wantEqual(t, "key bytes", p.KeyBytes, 300)
 }
 
 func TestRecordsOfAFailedTransactionAreNotAcknowledged(t *testing.T) {
@@ -173,9 +186,10 @@ func TestRecordsOfAFailedTransactionAreNotAcknowledged(t *testing.T) {
 	b.succeed(perf.ModeProduce, "")
 	kafkatest.ReadAll(t, b.Address, "orders", 500, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.EndTxn}, Err: kerr.ProducerFenced, Count: -1})
-	if r := b.run(perf.ModeProduce, "transaction-duration=50s"); r.Failure == "" || r.Produce.Records != 0 || r.Produce.Failed != 500 {
-		t.Errorf("%q: %+v", r.Failure, r.Produce)
-	}
+	r := b.run(perf.ModeProduce, "transaction-duration=50s")
+	wantFailure(t, "a fenced producer", r)
+	wantEqual(t, "records acknowledged", r.Produce.Records, 0)
+	wantEqual(t, "records failed", r.Produce.Failed, 500)
 }
 
 func TestOnlyTemporaryTopicsAreDeletedAndNoneIsAltered(t *testing.T) {
@@ -187,22 +201,32 @@ func TestOnlyTemporaryTopicsAreDeletedAndNoneIsAltered(t *testing.T) {
 		}
 		return true
 	}})
-	if r := b.succeed(perf.ModeProduce, ""); b.TopicInfo(r.Topics[0]) != nil || retention == nil ||
-		*retention != fmt.Sprint(time.Hour.Milliseconds()) {
-		t.Errorf("the temporary topic is still there, or had no short retention")
+
+	temporary := b.succeed(perf.ModeProduce, "").Topics[0]
+	if b.TopicInfo(temporary) != nil {
+		t.Errorf("temporary topic %s: got it kept, want it deleted", temporary)
 	}
+	if want := fmt.Sprint(time.Hour.Milliseconds()); retention == nil {
+		t.Errorf("retention of the temporary topic: got none, want %s", want)
+	} else {
+		wantEqual(t, "retention of the temporary topic", *retention, want)
+	}
+
 	for _, pairs := range []string{"keep-topic=true", "topic=new", "topic=orders"} {
-		if r := b.succeed(perf.ModeProduce, pairs); b.TopicInfo(r.Topics[0]) == nil ||
-			r.Settings["partitions"] != fmt.Sprint(len(b.PartitionInfos(r.Topics[0]))) {
-			t.Errorf("%s: the topic is gone, or the result has the wrong partitions", pairs)
+		r := b.succeed(perf.ModeProduce, pairs)
+		topic := r.Topics[0]
+		if b.TopicInfo(topic) == nil {
+			t.Errorf("%s: got topic %s deleted, want it kept", pairs, topic)
+			continue
 		}
+		wantEqual(t, pairs+": partitions", r.Settings["partitions"], fmt.Sprint(len(b.PartitionInfos(topic))))
 	}
+
 	for pairs, want := range map[string]string{
 		"topic=orders partitions=6": "never alters", "topic=orders topic-config.retention.ms=5": "never alters",
 		"replication-factor=4": "3 brokers", "broker-config.num.io.threads=1": "someone else's",
 	} {
-		if _, err := b.try(perf.ModeProduce, pairs); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", pairs, err)
-		}
+		_, err := b.try(perf.ModeProduce, pairs)
+		wantErrorWith(t, pairs, err, want)
 	}
 }

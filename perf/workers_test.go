@@ -3,7 +3,6 @@ package perf_test
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -24,14 +23,16 @@ func (b *bench) team(mode perf.Mode, pairs string, indexes ...int) map[int]*perf
 			worker := bench{Fake: b.Fake, ctx: b.ctx, shared: b.shared}
 			result, err := worker.try(mode, fmt.Sprintf("workers=3 run-id=test worker=%d %s", index, pairs))
 			if err != nil {
-				b.t.Errorf("worker %d: %v", index, err)
+				b.t.Errorf("worker %d: got error %v, want none", index, err)
 			}
 			mu.Lock()
 			defer mu.Unlock()
 			results[index] = result
 		})
 	}
-	if all.Wait(); b.t.Failed() {
+	all.Wait()
+
+	if b.t.Failed() {
 		b.t.FailNow()
 	}
 	return results
@@ -44,16 +45,23 @@ func TestWorkersSplitTheLoadExactlyAndCleanUp(t *testing.T) {
 			b := newBench(t, "num-records=1000 throughput=5000")
 			results := b.team(mode, "", 0, 1, 2)
 			merged := results[0]
-			if merged.Failure != "" || merged.Workers.Merged != 3 || merged.Flow().Records != 1000 || results[2].Flow().Records != 333 ||
-				merged.Flow().RecordsPerSec > 5100 {
-				t.Errorf("%q: %+v", merged.Failure, merged.Flow())
+
+			if merged.Failure != "" {
+				t.Errorf("got failure %q, want none", merged.Failure)
 			}
-			if e := merged.EndToEnd; mode == perf.ModeEndToEnd && (e.Latency.Count != 1000 || merged.Consume.Records != 1000) {
-				t.Errorf("%+v", e)
+			wantEqual(t, "workers merged", merged.Workers.Merged, 3)
+			wantEqual(t, "records of all workers", merged.Flow().Records, 1000)
+			wantEqual(t, "records of worker 2", results[2].Flow().Records, 333)
+			wantAtMost(t, "records/s", merged.Flow().RecordsPerSec, 5100)
+			if mode == perf.ModeEndToEnd {
+				wantEqual(t, "records timed", merged.EndToEnd.Latency.Count, 1000)
+				wantEqual(t, "records read", merged.Consume.Records, 1000)
 			}
+
 			left, err := kadm.NewClient(kafkatest.Client(t, b.Address)).ListTopics(t.Context())
-			if err != nil || !slices.Equal(left.Names(), []string{"orders"}) {
-				t.Errorf("left %v, %v", left.Names(), err)
+			kafkatest.Must(t, err)
+			if got, want := left.Names(), []string{"orders"}; !slices.Equal(got, want) {
+				t.Errorf("topics left: got %v, want %v", got, want)
 			}
 		})
 	}
@@ -61,9 +69,11 @@ func TestWorkersSplitTheLoadExactlyAndCleanUp(t *testing.T) {
 
 func TestAWorkerThatNeverComesIsNamed(t *testing.T) {
 	merged := newBench(t, "num-records=300 worker-timeout=3s").team(perf.ModeProduce, "", 0, 2)[0]
-	if !slices.Equal(merged.Workers.Missing, []int{1}) || !strings.Contains(merged.Failure, "worker 1") || merged.Produce.Records != 200 {
-		t.Errorf("%q: %+v", merged.Failure, merged.Workers)
+	if got, want := merged.Workers.Missing, []int{1}; !slices.Equal(got, want) {
+		t.Errorf("missing workers: got %v, want %v", got, want)
 	}
+	wantContains(t, "failure", merged.Failure, "worker 1")
+	wantEqual(t, "records", merged.Produce.Records, 200)
 }
 
 func TestMergeNeverAddsRatesThatDidNotOverlap(t *testing.T) {
@@ -74,12 +84,17 @@ func TestMergeNeverAddsRatesThatDidNotOverlap(t *testing.T) {
 		second.Started = first.Started.Add(offset)
 		merged, err := perf.Merge(first, second)
 		kafkatest.Must(t, err)
-		if p := merged.Produce; p.RecordsPerSec != want || merged.Warned("windows-differ") != (offset > 0) || p.Latency.Count != 2000 ||
-			p.Latency.Max != max(first.Produce.Latency.Max, second.Produce.Latency.Max) {
-			t.Errorf("%v apart: %v records/s, %+v", offset, p.RecordsPerSec, merged.Warnings)
-		}
+
+		p := merged.Produce
+		apart := fmt.Sprint(offset, " apart")
+		slowest := max(first.Produce.Latency.Max, second.Produce.Latency.Max)
+		wantEqual(t, apart+": records/s", p.RecordsPerSec, want)
+		wantEqual(t, apart+": warned of windows-differ", merged.Warned("windows-differ"), offset > 0)
+		wantEqual(t, apart+": records timed", p.Latency.Count, 2000)
+		wantEqual(t, apart+": largest latency", p.Latency.Max, slowest)
 	}
+
 	if _, err := perf.Merge(first, first); err == nil {
-		t.Error("a run was counted twice")
+		t.Error("merging a run with itself: got no error, want one")
 	}
 }
