@@ -43,18 +43,27 @@ func standings(e *ExperimentResult) (all []Standing) {
 func TestTheBestCellAndThoseThatCannotBeToldFromIt(t *testing.T) {
 	e := filled(t, "producers: [1, 2, 3, 4]", 6, perf.ByCluster, 50, 100, 100.5, 200)
 	e.Cells[3].Runs[0].Expectations = []perf.Expectation{{Met: false}}
-	if e.analyze(BestThroughput); !slices.Equal(standings(e), []Standing{Worse, Tied, Best, ""}) {
-		t.Errorf("by throughput: %v", standings(e))
+
+	e.analyze(BestThroughput)
+	if got, want := standings(e), []Standing{Worse, Tied, Best, ""}; !slices.Equal(got, want) {
+		t.Errorf("by throughput: got standings %q, want %q", got, want)
 	}
-	if s := e.Cells[0].Summary.BytesPerSec; s != (Spread{52.5e6, 50e6, 55e6, true}) {
-		t.Errorf("%+v", s)
+	if got, want := e.Cells[0].Summary.BytesPerSec, (Spread{52.5e6, 50e6, 55e6, true}); got != want {
+		t.Errorf("bytes/s of cell 0: got %+v, want %+v", got, want)
 	}
-	if e.analyze(BestP99); e.Cells[0].Summary.Standing != Best {
-		t.Errorf("by p99: %v", standings(e))
+
+	e.analyze(BestP99)
+	if got := e.Cells[0].Summary.Standing; got != Best {
+		t.Errorf("by p99: got standing %q for cell 0, want %q", got, Best)
 	}
+
 	few := filled(t, "producers: [1, 2]", 3, perf.ByCluster, 50, 100)
-	if few.analyze(BestThroughput); !slices.Equal(standings(few), []Standing{"", Best}) || few.Cells[0].Summary.BytesPerSec.Interval {
-		t.Errorf("with three runs: %v", standings(few))
+	few.analyze(BestThroughput)
+	if got, want := standings(few), []Standing{"", Best}; !slices.Equal(got, want) {
+		t.Errorf("with three runs: got standings %q, want %q", got, want)
+	}
+	if got := few.Cells[0].Summary.BytesPerSec; got.Interval {
+		t.Errorf("with three runs: got %+v, want no confidence interval", got)
 	}
 }
 
@@ -64,9 +73,22 @@ func TestPercentilesArePooledAndFailedRunsLeftOut(t *testing.T) {
 	failed.Failure = "records failed"
 	e.Cells[0].Runs = []*perf.Result{madeUp(10, 1, 9950, ""), madeUp(10, 1000, 50, ""), failed}
 	e.analyze(BestThroughput)
-	if s := e.Cells[0].Summary; s.Latency.P99 != 1 || s.Latency.P999 != 1000 || s.Runs != 2 || s.BytesPerSec.High != 10e6 ||
-		s.Standing == Best {
-		t.Errorf("%+v, %+v", s, s.Latency)
+
+	s := e.Cells[0].Summary
+	if s.Latency.P99 != 1 {
+		t.Errorf("p99: got %v ms, want 1", s.Latency.P99)
+	}
+	if s.Latency.P999 != 1000 {
+		t.Errorf("p99.9: got %v ms, want 1000", s.Latency.P999)
+	}
+	if s.Runs != 2 {
+		t.Errorf("runs: got %d, want 2", s.Runs)
+	}
+	if s.BytesPerSec.High != 10e6 {
+		t.Errorf("highest bytes/s: got %v, want %v", s.BytesPerSec.High, 10e6)
+	}
+	if s.Standing == Best {
+		t.Errorf("standing: got %q, want any other", s.Standing)
 	}
 }
 
@@ -79,8 +101,9 @@ func TestWhatAnAxisDid(t *testing.T) {
 		HiddenByGenerator: filled(t, "partitions: [1, 2]", 6, perf.ByGenerator, 100, 101),
 		NoEffect:          filled(t, "batch-size: [1000, 100000]", 6, perf.ByThrottle, 100, 100),
 	} {
-		if e.analyze(BestThroughput); e.Effects[0].Finding != want {
-			t.Errorf("want %s, got %+v", want, e.Effects)
+		e.analyze(BestThroughput)
+		if got := e.Effects[0].Finding; got != want {
+			t.Errorf("got finding %q, want %q; the effects are %+v", got, want, e.Effects)
 		}
 	}
 }
@@ -89,8 +112,13 @@ func TestOneStalledRunDoesNotHideARegression(t *testing.T) {
 	before, after := filled(t, "producers: [1]", 10, perf.ByCluster, 100), filled(t, "producers: [1]", 10, perf.ByCluster, 1000)
 	before.Cells[0].Runs[0] = madeUp(100, 500, 100, perf.ByCluster)
 	c := Compare(&Result{Experiments: []ExperimentResult{*before}}, &Result{Experiments: []ExperimentResult{*after}}, 0.05)
-	if p99 := c.Changes[1]; !p99.Regression || p99.Change < 8 {
-		t.Errorf("%+v", p99)
+
+	p99 := c.Changes[1]
+	if !p99.Regression {
+		t.Errorf("p99: got %+v, want a regression", p99)
+	}
+	if p99.Change < 8 {
+		t.Errorf("p99: got a change of %v, want at least 8", p99.Change)
 	}
 }
 
@@ -106,18 +134,31 @@ func TestCompare(t *testing.T) {
 			regressions = append(regressions, change.Cell+" "+change.Figure)
 		}
 	}
-	if !slices.Equal(regressions, []string{"producers 1 throughput", "producers 3 p99"}) || !c.Changes[2].Significant ||
-		len(c.Obstacles) > 0 {
-		t.Errorf("%v, %+v", regressions, c)
+	if want := []string{"producers 1 throughput", "producers 3 p99"}; !slices.Equal(regressions, want) {
+		t.Errorf("regressions: got %q, want %q", regressions, want)
 	}
+	if got := c.Changes[2]; !got.Significant {
+		t.Errorf("change 2: got %+v, want a significant one", got)
+	}
+	if len(c.Obstacles) > 0 {
+		t.Errorf("obstacles: got %q, want none", c.Obstacles)
+	}
+
 	other := side(6, 200)
 	other.Experiments[0].Cells[0].Runs[0].Produce.Engine = "client"
 	other.Experiments[0].Cells[0].Runs[0].Settings["engine"] = "client"
 	for want, after := range map[string]*Result{"4 a side": side(3, 100), "missing from the old": side(6, 200, 200),
 		"client engine": other} {
-		if c := Compare(side(6, 200), after, 0.05); len(c.Obstacles) != 1 || !strings.Contains(c.Obstacles[0], want) ||
-			(len(c.Differences) > 0) != (after == other) {
-			t.Errorf("want %q, got %+v", want, c)
+		c := Compare(side(6, 200), after, 0.05)
+		if len(c.Obstacles) != 1 || !strings.Contains(c.Obstacles[0], want) {
+			t.Errorf("obstacles: got %q, want only one, with %q", c.Obstacles, want)
+		}
+
+		if after == other && len(c.Differences) == 0 {
+			t.Errorf("%s: got no differences, want some", want)
+		}
+		if after != other && len(c.Differences) > 0 {
+			t.Errorf("%s: got differences %+v, want none", want, c.Differences)
 		}
 	}
 }
@@ -139,24 +180,27 @@ func TestAnAxisOfPureNoiseRarelyMatters(t *testing.T) {
 				mattered++
 			}
 		}
-		if mattered > trials*8/100 {
-			t.Errorf("an axis of %d values mattered in %d of %d sweeps", values, mattered, trials)
+		if most := trials * 8 / 100; mattered > most {
+			t.Errorf("an axis of %d values: got %d of %d sweeps in which it mattered, want at most %d",
+				values, mattered, trials, most)
 		}
 	}
 }
 
 func TestOneValueAmongManyCanMatter(t *testing.T) {
 	e := filled(t, "producers: [1, 2, 3, 4, 5, 6, 7, 8]", 4, perf.ByCluster, 100, 100, 100, 50, 100, 100, 100, 100)
-	if e.analyze(BestThroughput); e.Effects[0].Finding != Mattered {
-		t.Errorf("%+v", e.Effects)
+	e.analyze(BestThroughput)
+	if got := e.Effects[0].Finding; got != Mattered {
+		t.Errorf("got finding %q, want %q; the effects are %+v", got, Mattered, e.Effects)
 	}
 }
 
 func TestASmallDifferenceBetweenTwoStartsOfAClusterIsNoFinding(t *testing.T) {
 	for rate, want := range map[float64]Finding{115: TooFewRuns, 200: Mattered} {
 		e := filled(t, "broker-config.log.retention.ms: [60000, 120000]", 6, perf.ByCluster, 100, rate)
-		if e.analyze(BestThroughput); e.Effects[0].Finding != want {
-			t.Errorf("want %s, got %+v", want, e.Effects)
+		e.analyze(BestThroughput)
+		if got := e.Effects[0].Finding; got != want {
+			t.Errorf("100 against %v MB/s: got finding %q, want %q", rate, got, want)
 		}
 	}
 }
@@ -170,8 +214,13 @@ func TestAClusterThatChangesBetweenRoundsIsNoticed(t *testing.T) {
 			}
 		}
 		e.analyze(BestThroughput)
-		if got := fmt.Sprint(e.Warnings); !strings.Contains(got, want) || (want == "") != (len(e.Warnings) == 0) {
-			t.Errorf("last rounds at %v: %s", last, got)
+
+		got := fmt.Sprint(e.Warnings)
+		if want == "" && len(e.Warnings) > 0 {
+			t.Errorf("last rounds at %v: got warnings %s, want none", last, got)
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("last rounds at %v: got warnings %s, want one with %q", last, got, want)
 		}
 	}
 }

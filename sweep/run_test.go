@@ -33,31 +33,51 @@ func TestAFailedRunIsRecordedAndAnInterruptedSweepResumes(t *testing.T) {
 		}
 		return err
 	}})
-	if interrupt(); err != nil || !first.Interrupted || first.Count().Done != 3 {
-		t.Fatalf("%+v, %v", first.Count(), err)
+	interrupt()
+	kafkatest.Must(t, err)
+	if !first.Interrupted {
+		t.Fatal("got a finished sweep, want an interrupted one")
 	}
+	if got := first.Count().Done; got != 3 {
+		t.Fatalf("runs before the interruption: got %d, want 3", got)
+	}
+
 	made := 0
 	options := sweep.Options{Resume: kafkatest.Decode[sweep.Result](t, string(saved)),
 		After: func(*sweep.Result) error { made++; return nil }}
 	whole, err := sweep.Run(t.Context(), new(perf.Runner), parse(t, text), options)
 	kafkatest.Must(t, err)
-	cells := whole.Experiments[0].Cells
-	if whole.Count() != (sweep.Counts{Total: 4, Done: 4, Failed: 2}) || made != 1 || cells[1].Skipped == "" ||
-		cells[2].Summary.Standing != sweep.Best ||
-		cells[2].Runs[0].Topics[0] == cells[2].Runs[1].Topics[0] {
-		t.Errorf("%+v after %d more runs", whole.Count(), made)
+
+	if got, want := whole.Count(), (sweep.Counts{Total: 4, Done: 4, Failed: 2}); got != want {
+		t.Errorf("counts: got %+v, want %+v", got, want)
 	}
+	if made != 1 {
+		t.Errorf("runs after resuming: got %d, want 1", made)
+	}
+
+	cells := whole.Experiments[0].Cells
+	if cells[1].Skipped == "" {
+		t.Error("cell 1: got no reason to skip it, want one")
+	}
+	if got := cells[2].Summary.Standing; got != sweep.Best {
+		t.Errorf("cell 2: got standing %q, want %q", got, sweep.Best)
+	}
+	if topic := cells[2].Runs[0].Topics[0]; topic == cells[2].Runs[1].Topics[0] {
+		t.Errorf("cell 2: got topic %s in both runs, want a fresh one in each", topic)
+	}
+
 	changed := parse(t, text)
 	changed.Experiments[0].Settings["record-size"] = "5"
 	if _, err := sweep.Run(t.Context(), new(perf.Runner), changed, options); err == nil {
-		t.Error("runs of other settings were mixed in")
+		t.Error("resuming with other settings: got no error, want one")
 	}
 }
 
 func TestTheTopLevelOverridesABundledScenario(t *testing.T) {
 	e := parse(t, "runs: 1\nexpect: [p99<1us]\nvary: {acks: [0], linger: [5]}\nexperiments: [quickstart]").Experiments[0]
-	if got := fmt.Sprint(e.Runs, e.Expect, e.Vary); got != "1 [p99<1us] [{replication-factor [1 3]} {acks [0]} {linger [5]}]" {
-		t.Error(got)
+	const want = "1 [p99<1us] [{replication-factor [1 3]} {acks [0]} {linger [5]}]"
+	if got := fmt.Sprint(e.Runs, e.Expect, e.Vary); got != want {
+		t.Errorf("runs, expectations and axes: got %s, want %s", got, want)
 	}
 }
 
@@ -66,11 +86,12 @@ func TestASearchThatNoRateSatisfiesIsAMissAndNotAFailure(t *testing.T) {
 	scenario := parse(t, "mode: limit\nruns: 1\nexpect: [p99<1us]\nsettings: {max-throughput: 200, duration: 100ms, confirm: 100ms, "+
 		"bootstrap-server: '"+kafkatest.NewFake(t).Address+"'}")
 	if _, err := sweep.Run(t.Context(), new(perf.Runner), scenario, sweep.Options{Goal: "latency"}); err == nil {
-		t.Error("an unknown goal was taken")
+		t.Error("an unknown goal: got no error, want one")
 	}
 	result, err := sweep.Run(t.Context(), new(perf.Runner), scenario, sweep.Options{})
-	if kafkatest.Must(t, err); result.Count() != (sweep.Counts{Total: 1, Done: 1, Missed: 1}) {
-		t.Errorf("%+v", result.Count())
+	kafkatest.Must(t, err)
+	if got, want := result.Count(), (sweep.Counts{Total: 1, Done: 1, Missed: 1}); got != want {
+		t.Errorf("counts: got %+v, want %+v", got, want)
 	}
 }
 
@@ -98,8 +119,13 @@ func TestBundledScenariosRunShortened(t *testing.T) {
 			defer runner.Close()
 			result, err := sweep.Run(t.Context(), &runner, scenario, sweep.Options{})
 			kafkatest.Must(t, err)
-			if counts := result.Count(); counts.Done != counts.Total || counts.Failed > 0 {
-				t.Errorf("%+v", counts)
+
+			counts := result.Count()
+			if counts.Done != counts.Total {
+				t.Errorf("runs done: got %d, want %d", counts.Done, counts.Total)
+			}
+			if counts.Failed > 0 {
+				t.Errorf("runs failed: got %d, want 0", counts.Failed)
 			}
 		})
 	}

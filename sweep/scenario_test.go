@@ -47,7 +47,7 @@ func TestAScenarioOfTheFirstReleaseKeepsItsMeaning(t *testing.T) {
 		"members rebalance 4 1 map[broker-config.message.max.bytes:2000000 " + shared + "] [] [failed==0]\n",
 	}
 	if !slices.Equal(got, want) {
-		t.Errorf("it now means:\n%s", strings.Join(got, ""))
+		t.Errorf("got experiments:\n%swant:\n%s", strings.Join(got, ""), strings.Join(want, ""))
 	}
 }
 
@@ -71,8 +71,8 @@ func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 		variants = append(variants, strings.Replace(clean, change[0], change[1], 1))
 	}
 	for _, variant := range variants {
-		if cells(variant) != cells(clean) {
-			t.Errorf("this reads differently:\n%s", variant)
+		if got, want := cells(variant), cells(clean); got != want {
+			t.Errorf("cells of %q:\ngot  %s\nwant %s", variant, got, want)
 		}
 	}
 }
@@ -112,7 +112,7 @@ func TestMistakesGetTheirLine(t *testing.T) {
 		"vary: {linger: " + hundred + ", producers: " + hundred + "}": "over 10,000 cells",
 	} {
 		if _, err := prepare(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.60q: %v", text, err)
+			t.Errorf("%.60q: got error %v, want one with %q", text, err, want)
 		}
 	}
 }
@@ -127,7 +127,7 @@ func TestAnAxisChangesOneThing(t *testing.T) {
 	} {
 		for _, cell := range mustPrepare(t, text).Cells {
 			if got := cell.Settings[want[0]]; got != want[1] {
-				t.Errorf("%s: %s is %s", text, want[0], got)
+				t.Errorf("%s: got %s %q, want %q", text, want[0], got, want[1])
 			}
 		}
 	}
@@ -136,25 +136,39 @@ func TestAnAxisChangesOneThing(t *testing.T) {
 func TestImpossibleCellsAreSkippedAndRoundsShuffledWithinEachCluster(t *testing.T) {
 	e := mustPrepare(t, "settings: {duration: 2s, throughput: 1MB/s}\nvary: {brokers: [1, 3], replication-factor: [1, 3], "+
 		"producers: [1, 2]}")
-	if skipped := e.Cells[2]; !strings.Contains(skipped.Skipped, "1 broker") || e.Cells[0].Estimate != (Estimate{2, 2e6}) {
-		t.Errorf("%q, %+v", skipped.Skipped, e.Cells[0].Estimate)
+	if got, want := e.Cells[2].Skipped, "1 broker"; !strings.Contains(got, want) {
+		t.Errorf("cell 2: got the reason to skip %q, want one with %q", got, want)
 	}
+	if got, want := e.Cells[0].Estimate, (Estimate{Seconds: 2, Bytes: 2e6}); got != want {
+		t.Errorf("cell 0: got estimate %+v, want %+v", got, want)
+	}
+
 	order, restarts, firsts := e.order(), 0, map[*Cell]bool{}
 	for i, cell := range order {
 		if i > 0 && cell.cluster != order[i-1].cluster {
 			restarts++
 		}
-		if round := map[*Cell]bool{}; i%4 == 0 {
+		if i%4 == 0 {
+			firsts[cell] = true
+
+			round := map[*Cell]bool{}
 			for _, other := range order[i : i+4] {
 				round[other] = true
 			}
-			if firsts[cell] = true; len(round) != 4 {
-				t.Errorf("round %d repeats a cell", i/4)
+			if len(round) != 4 {
+				t.Errorf("round %d: got %d different cells, want 4", i/4, len(round))
 			}
 		}
 	}
-	if len(order) != 48 || restarts != 1 || len(firsts) < 4 {
-		t.Errorf("%d runs, %d restarts, %d different starts", len(order), restarts, len(firsts))
+
+	if len(order) != 48 {
+		t.Errorf("runs: got %d, want 48", len(order))
+	}
+	if restarts != 1 {
+		t.Errorf("restarts of the cluster: got %d, want 1", restarts)
+	}
+	if len(firsts) < 4 {
+		t.Errorf("different cells that start a round: got %d, want at least 4", len(firsts))
 	}
 }
 
@@ -162,7 +176,7 @@ func FuzzScenario(f *testing.F) {
 	f.Add("name: a\nsettings: &s {acks: 1, topic-config: [a=b]}\nvary: {linger: [0, 5]}\nexperiments: [{settings: {<<: *s}}, acks]")
 	f.Fuzz(func(t *testing.T, text string) {
 		if scenario, err := Parse("s.yaml", []byte(text)); err == nil && len(scenario.Experiments) == 0 {
-			t.Fatal("neither an experiment nor an error")
+			t.Fatal("got neither an experiment nor an error, want one of them")
 		}
 	})
 }
