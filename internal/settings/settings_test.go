@@ -25,13 +25,24 @@ func mustResolve(t *testing.T, mode Mode, pairs string) *Config {
 	return c
 }
 
+func wantEqual[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}
+
 func TestEffectiveSettingsResolveToThemselves(t *testing.T) {
 	for _, mode := range Modes {
 		first := mustResolve(t, mode, "linger=1.5ms batch-size=16KiB record-size=100..2KB acks=-1 max-throughput=8Mbit/s")
 		given, _ := FromMap(first.Effective)
 		again, err := Resolve(mode, given)
-		if err != nil || !maps.Equal(first.Effective, again.Effective) {
-			t.Errorf("%s: %v", mode, err)
+		if err != nil {
+			t.Errorf("%s: got error %v, want none", mode, err)
+			continue
+		}
+		if !maps.Equal(first.Effective, again.Effective) {
+			t.Errorf("%s: got settings %v, want %v", mode, again.Effective, first.Effective)
 		}
 	}
 }
@@ -40,21 +51,27 @@ func TestEachSourceWinsOverTheWeakerOnes(t *testing.T) {
 	file := kafkatest.WriteFile(t, "client.properties",
 		"\ufeffbootstrap.servers = SASL_SSL://a:1, :2\r\nlinger.ms: 7 \r\nbatch.size 1000\r\nacks=0\r\nacks=1\r\nretries=3\r\n")
 	c := mustResolve(t, Produce, "command-config="+file+" num-records=1 batch.size=2000 compression.type=gzip compression=lz4")
-	if p := c.Client.Producer; fmt.Sprint(c.Client.Bootstrap) != "[a:1 localhost:2]" || p.Linger != 7*time.Millisecond ||
-		p.BatchSize != 2000 ||
-		p.Acks != "1" || p.Codec != "lz4" || p.Retries != 3 || p.Idempotent {
-		t.Errorf("%v: %+v", c.Client.Bootstrap, p)
-	}
+
+	p := c.Client.Producer
+	wantEqual(t, "bootstrap addresses", fmt.Sprint(c.Client.Bootstrap), "[a:1 localhost:2]")
+	wantEqual(t, "linger", p.Linger, 7*time.Millisecond)
+	wantEqual(t, "batch size", p.BatchSize, 2000)
+	wantEqual(t, "acks", p.Acks, "1")
+	wantEqual(t, "codec", p.Codec, "lz4")
+	wantEqual(t, "retries", p.Retries, 3)
+	wantEqual(t, "idempotent", p.Idempotent, false)
 }
 
 func TestAnApplicationsTransactionalIDIsNotTaken(t *testing.T) {
 	file := "num-records=1 command-config=" + kafkatest.WriteFile(t, "app.properties", "bootstrap.servers=h:1\ntransactional.id=app\n")
 	fromFile := mustResolve(t, Produce, file).Client.Producer
 	fromFlag := mustResolve(t, Produce, file+" transactional-id=app").Client.Producer
-	if !strings.HasPrefix(fromFile.TransactionalID, "app-") || fromFile.TransactionDuration != 3*time.Second ||
-		fromFlag.TransactionalID != "app" {
-		t.Errorf("%q and %q", fromFile.TransactionalID, fromFlag.TransactionalID)
+
+	if got := fromFile.TransactionalID; !strings.HasPrefix(got, "app-") {
+		t.Errorf("transactional id from a file: got %q, want one that starts with app-", got)
 	}
+	wantEqual(t, "transaction duration", fromFile.TransactionDuration, 3*time.Second)
+	wantEqual(t, "transactional id from a flag", fromFlag.TransactionalID, "app")
 }
 
 func TestAutoTakesTheBatchEngineOnlyWhereItIsFaithful(t *testing.T) {
@@ -65,24 +82,26 @@ func TestAutoTakesTheBatchEngineOnlyWhereItIsFaithful(t *testing.T) {
 		"payload=index": ClientEngine,
 	} {
 		if got := mustResolve(t, Produce, pairs).Engine; got != want {
-			t.Errorf("produce %s: %s", pairs, got)
+			t.Errorf("produce %s: got engine %s, want %s", pairs, got, want)
 		}
 	}
 	for pairs, want := range map[string]Engine{"compression=lz4": BatchEngine, "processing-time=1ms": ClientEngine,
 		"isolation.level=read_committed": ClientEngine} {
 		if got := mustResolve(t, Consume, pairs).Engine; got != want {
-			t.Errorf("consume %s: %s", pairs, got)
+			t.Errorf("consume %s: got engine %s, want %s", pairs, got, want)
 		}
 	}
 }
 
 func TestOnlyAClusterThatKperfStartsHasADefaultLength(t *testing.T) {
-	if c := mustResolve(t, Produce, "brokers=2"); c.Duration != 5*time.Second || c.Warmup != time.Second || c.Replication != 2 {
-		t.Errorf("%v after %v, replication %d", c.Duration, c.Warmup, c.Replication)
-	}
-	if c := mustResolve(t, Produce, "num-records=5"); c.Duration != 0 || c.Warmup != 0 {
-		t.Errorf("%v after %v", c.Duration, c.Warmup)
-	}
+	c := mustResolve(t, Produce, "brokers=2")
+	wantEqual(t, "default duration", c.Duration, 5*time.Second)
+	wantEqual(t, "default warm-up", c.Warmup, time.Second)
+	wantEqual(t, "replication on two brokers", c.Replication, 2)
+
+	c = mustResolve(t, Produce, "num-records=5")
+	wantEqual(t, "duration beside num-records", c.Duration, 0)
+	wantEqual(t, "warm-up beside num-records", c.Warmup, 0)
 }
 
 func TestMistakesAreNamed(t *testing.T) {
@@ -106,7 +125,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"command-config=" + kafkatest.WriteFile(t, "p", ""): "no bootstrap.servers",
 	} {
 		if _, err := resolve(Produce, pairs); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", pairs, err)
+			t.Errorf("%s: got error %v, want one with %q", pairs, err, want)
 		}
 	}
 }
@@ -130,12 +149,16 @@ request.timeout.ms=5
 	notes := fmt.Sprint(c.Notes)
 	for _, want := range []string{"basic.auth.user.info", "properties:6", `did you mean "linger.ms"`, "production group", "fetch.min.bytes",
 		"is 1m", "is 100, not 5"} {
-		if strings.Count(notes, want) != 1 {
-			t.Errorf("no single warning with %q in %s", want, notes)
+		if got := strings.Count(notes, want); got != 1 {
+			t.Errorf("warnings with %q: got %d, want 1, in %s", want, got, notes)
 		}
 	}
-	if all := notes + fmt.Sprint(c.Effective); len(c.Notes) != 7 || strings.Contains(all, "hunter2") ||
-		c.Client.Credentials.SASL.Name() != "PLAIN" {
-		t.Error(all)
+	if len(c.Notes) != 7 {
+		t.Errorf("warnings: got %d, want 7, in %s", len(c.Notes), notes)
 	}
+
+	if all := notes + fmt.Sprint(c.Effective); strings.Contains(all, "hunter2") {
+		t.Errorf("warnings and effective settings: got %s, want them without the secret", all)
+	}
+	wantEqual(t, "SASL mechanism", c.Client.Credentials.SASL.Name(), "PLAIN")
 }
