@@ -1,5 +1,12 @@
 // Package workers lets several kperf processes share one run. They meet on a small control topic,
 // start together and hand in their results there, so Kafka itself carries the coordination.
+//
+// A worker is one process, and its [Team] is its link to the others. Each worker repeats its whole state on
+// the topic as a heartbeat, while it goes from preparing to ready to finished.
+//
+// Worker 0 is the leader. It waits until the others are ready, admits those whose settings match its own, and
+// announces the start. At the end it collects their results. No one waits for a worker that has been silent
+// for the timeout.
 package workers
 
 import (
@@ -28,11 +35,11 @@ const (
 // Spec is one worker's place in a run.
 type Spec struct {
 	Client          *client.Config
-	Topic           string
-	Replication     int
+	Topic           string // the control topic
+	Replication     int    // its replication factor
 	Worker, Workers int
-	Settings        string // a digest; workers whose digests differ are not running the same load
-	Timeout         time.Duration
+	Settings        string        // a digest; workers whose digests differ are not running the same load
+	Timeout         time.Duration // how long to wait for a silent worker
 }
 
 type state string
@@ -48,14 +55,14 @@ const (
 // what an earlier run with the same id left in the topic does no harm.
 type message struct {
 	Worker   int
-	Process  string
+	Process  string // a random id that tells apart two processes with the same index
 	Settings string
 	State    state
-	Start    time.Time       `json:",omitzero"` // by worker 0's clock
-	Admitted []string        `json:",omitempty"`
+	Start    time.Time       `json:",omitzero"`  // when the run began, by worker 0's clock
+	Admitted []string        `json:",omitempty"` // the processes that worker 0 let into the run
 	Result   json.RawMessage `json:",omitempty"`
 
-	heard time.Time
+	heard time.Time // when the message arrived, by the receiver's clock
 }
 
 // Team is one worker's link to the others.
@@ -67,7 +74,7 @@ type Team struct {
 
 	mu     sync.Mutex
 	own    message
-	others []message // the latest of each
+	others []message // the latest message of each worker, by index
 }
 
 // ErrNoLeader means that worker 0, which would have cleaned up, never came.
@@ -75,62 +82,112 @@ var ErrNoLeader = errors.New("worker 0 never came")
 
 // Join makes the control topic if it is missing, and starts this worker's heartbeat.
 func Join(ctx context.Context, admin *kgo.Client, spec Spec) (*Team, error) {
-	shape := topics.Shape{Partitions: 1, Replication: spec.Replication, Configs: map[string]string{"retention.ms": "3600000"}}
-	if err := topics.Create(ctx, admin, []string{spec.Topic}, shape); err != nil {
-		return nil, err
-	}
-	found, err := topics.Await(ctx, admin, []string{spec.Topic})
+	endOffset, err := prepareTopic(ctx, admin, spec)
 	if err != nil {
 		return nil, err
 	}
-	end, err := topics.Offsets(ctx, admin, topics.NewLayout(found, 0, 1), topics.Latest)
-	if err != nil {
-		return nil, err
-	}
-	t := &Team{spec: spec, others: make([]message, spec.Workers)}
-	t.own = message{Worker: spec.Worker, Process: rand.Text(), Settings: spec.Settings, State: preparing}
+
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	t.end = cancel
-	t.cl, err = spec.Client.New(kgo.WithContext(life), kgo.DefaultProduceTopic(spec.Topic), kgo.ProducerLinger(0),
-		kgo.ProducerBatchCompression(kgo.GzipCompression()), kgo.ProducerBatchMaxBytes(32*units.MiB),
-		kgo.ConsumePartitions(map[string]map[int32]kgo.Offset{spec.Topic: {0: kgo.NewOffset().At(end[0])}}))
+	t := &Team{
+		spec:   spec,
+		end:    cancel,
+		own:    message{Worker: spec.Worker, Process: rand.Text(), Settings: spec.Settings, State: preparing},
+		others: make([]message, spec.Workers),
+	}
+
+	fromEnd := map[string]map[int32]kgo.Offset{spec.Topic: {0: kgo.NewOffset().At(endOffset)}}
+	t.cl, err = spec.Client.New(
+		kgo.WithContext(life),
+		kgo.DefaultProduceTopic(spec.Topic),
+		kgo.ProducerLinger(0),
+		kgo.ProducerBatchCompression(kgo.GzipCompression()),
+		kgo.ProducerBatchMaxBytes(32*units.MiB),
+		kgo.ConsumePartitions(fromEnd),
+	)
 	if err != nil {
 		return nil, err
 	}
+
 	t.busy.Go(func() { t.listen(life) })
-	t.busy.Go(func() {
-		for more := true; more; more = wait.For(life, heartbeatInterval) {
-			_ = t.announce(life, nil) // the next one may get through
-		}
-	})
+	t.busy.Go(func() { t.heartbeat(life) })
 	return t, nil
 }
 
-func (t *Team) listen(ctx context.Context) {
-	for ctx.Err() == nil {
-		t.cl.PollFetches(ctx).EachRecord(func(record *kgo.Record) {
-			m := message{heard: time.Now()}
-			if json.Unmarshal(record.Value, &m) != nil || m.Worker < 0 || m.Worker >= t.spec.Workers {
-				return
-			}
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			// Once the run has started, only the processes that were admitted count.
-			if t.others[m.Worker].Result == nil && (t.own.Admitted == nil || slices.Contains(t.own.Admitted, m.Process)) {
-				t.others[m.Worker] = m
-			}
-		})
+// prepareTopic makes the control topic if it is missing, and returns the end offset of its one partition.
+func prepareTopic(ctx context.Context, admin *kgo.Client, spec Spec) (int64, error) {
+	shape := topics.Shape{
+		Partitions:  1,
+		Replication: spec.Replication,
+		Configs:     map[string]string{"retention.ms": "3600000"},
+	}
+	if err := topics.Create(ctx, admin, []string{spec.Topic}, shape); err != nil {
+		return 0, err
+	}
+
+	found, err := topics.Await(ctx, admin, []string{spec.Topic})
+	if err != nil {
+		return 0, err
+	}
+
+	ends, err := topics.Offsets(ctx, admin, topics.NewLayout(found, 0, 1), topics.Latest)
+	if err != nil {
+		return 0, err
+	}
+	return ends[0], nil
+}
+
+// heartbeat repeats this worker's state until ctx ends.
+func (t *Team) heartbeat(ctx context.Context) {
+	for {
+		_ = t.announce(ctx, nil) // If this heartbeat fails, the next may get through.
+		if !wait.For(ctx, heartbeatInterval) {
+			return
+		}
 	}
 }
 
-// announce sends this worker's state, after any change to it. A heartbeat never repeats a result.
+// listen reads the control topic until ctx ends.
+func (t *Team) listen(ctx context.Context) {
+	for ctx.Err() == nil {
+		t.cl.PollFetches(ctx).EachRecord(t.hear)
+	}
+}
+
+// hear keeps a record as its worker's latest message. It passes over one that is not from a worker of this run.
+func (t *Team) hear(record *kgo.Record) {
+	m := message{heard: time.Now()}
+	if err := json.Unmarshal(record.Value, &m); err != nil {
+		return
+	}
+	if m.Worker < 0 || m.Worker >= t.spec.Workers {
+		return
+	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+
+	// A result is sent only once, so no later heartbeat may replace it.
+	if t.others[m.Worker].Result != nil {
+		return
+	}
+
+	// Once worker 0 has started the run, it listens only to the processes that it admitted.
+	if t.own.Admitted == nil || slices.Contains(t.own.Admitted, m.Process) {
+		t.others[m.Worker] = m
+	}
+}
+
+// announce applies a change, if there is one, to this worker's state. It sends the state and waits for the
+// broker's acknowledgement.
 func (t *Team) announce(ctx context.Context, change func(*message)) error {
+	// The record is produced under the lock, so that states reach the topic in the order in which they arose.
 	t.mu.Lock()
 	if change != nil {
 		change(&t.own)
 	}
 	value, err := json.Marshal(t.own)
-	t.own.Result = nil
+	t.own.Result = nil // A heartbeat never repeats a result.
+
 	done := make(chan error, 1)
 	if err == nil {
 		t.cl.Produce(ctx, &kgo.Record{Value: value}, func(_ *kgo.Record, err error) { done <- err })
@@ -139,6 +196,7 @@ func (t *Team) announce(ctx context.Context, change func(*message)) error {
 	if err != nil {
 		return err
 	}
+
 	select {
 	case err = <-done:
 		return err
@@ -147,38 +205,68 @@ func (t *Team) announce(ctx context.Context, change func(*message)) error {
 	}
 }
 
-// await returns the others' states once each is as wanted, has finished, or has been silent for the timeout.
+// await waits until each worker with an index in [from, to) is as wanted, has finished, or has been silent
+// for the timeout, or until ctx ends. It returns the latest messages of all workers, by index.
 func (t *Team) await(ctx context.Context, from, to int, wanted func(message) bool) []message {
-	for began := time.Now(); ; {
+	began := time.Now()
+	pending := func(m message) bool {
+		if wanted(m) || m.State == finished {
+			return false
+		}
+		silence := min(time.Since(m.heard), time.Since(began))
+		return silence < t.spec.Timeout
+	}
+
+	for {
 		t.mu.Lock()
 		others := slices.Clone(t.others)
 		t.mu.Unlock()
-		waiting := slices.ContainsFunc(others[from:to], func(m message) bool {
-			return !wanted(m) && m.State != finished && min(time.Since(m.heard), time.Since(began)) < t.spec.Timeout
-		})
-		if !waiting || !wait.For(ctx, checkInterval) {
+
+		if !slices.ContainsFunc(others[from:to], pending) {
+			return others
+		}
+		if !wait.For(ctx, checkInterval) {
 			return others
 		}
 	}
 }
 
 // Start returns when the run begins, with that moment by worker 0's clock.
-// It begins without a worker that stays silent for the timeout.
+// The run begins without a worker that stays silent for the timeout.
 func (t *Team) Start(ctx context.Context) (time.Time, error) {
 	if err := t.announce(ctx, func(m *message) { m.State = ready }); err != nil {
 		return time.Time{}, fmt.Errorf("cannot write to the workers' topic: %w", err)
 	}
+
 	if t.spec.Worker == 0 {
-		admitted := []string{t.own.Process}
-		for _, m := range t.await(ctx, 1, t.spec.Workers, func(m message) bool { return m.State == ready })[1:] {
-			if m.State == ready && m.Settings == t.spec.Settings {
-				admitted = append(admitted, m.Process)
-			}
-		}
-		err := t.announce(ctx, func(m *message) { m.State, m.Admitted, m.Start = started, admitted, time.Now() })
-		return t.own.Start, err
+		return t.lead(ctx)
 	}
-	leader := t.await(ctx, 0, 1, func(m message) bool { return m.State == started })[0]
+	return t.follow(ctx)
+}
+
+// lead waits for the other workers, admits those that are ready to run the same load, and announces the start.
+func (t *Team) lead(ctx context.Context) (time.Time, error) {
+	admitted := []string{t.own.Process}
+	all := t.await(ctx, 1, t.spec.Workers, func(m message) bool { return m.State == ready })
+	for _, m := range all[1:] {
+		if m.State == ready && m.Settings == t.spec.Settings {
+			admitted = append(admitted, m.Process)
+		}
+	}
+
+	err := t.announce(ctx, func(m *message) {
+		m.State = started
+		m.Admitted = admitted
+		m.Start = time.Now()
+	})
+	return t.own.Start, err
+}
+
+// follow waits for worker 0 to announce the start, and checks that this worker was admitted.
+func (t *Team) follow(ctx context.Context) (time.Time, error) {
+	all := t.await(ctx, 0, 1, func(m message) bool { return m.State == started })
+	leader := all[0]
+
 	switch {
 	case ctx.Err() != nil:
 		return time.Time{}, ctx.Err()
@@ -187,20 +275,27 @@ func (t *Team) Start(ctx context.Context) (time.Time, error) {
 	case leader.Settings != t.spec.Settings:
 		return time.Time{}, errors.New("this worker's settings differ from worker 0's")
 	case !slices.Contains(leader.Admitted, t.own.Process):
-		return time.Time{}, errors.New("the run began without this worker: it came late, or another has its index")
+		err := errors.New("the run began without this worker: it came late, or another has its index")
+		return time.Time{}, err
 	}
 	return leader.Start, nil
 }
 
 // HandIn publishes a worker's result. A nil result tells the others not to wait.
 func (t *Team) HandIn(ctx context.Context, result json.RawMessage) error {
-	return t.announce(ctx, func(m *message) { m.State, m.Result = finished, result })
+	return t.announce(ctx, func(m *message) {
+		m.State = finished
+		m.Result = result
+	})
 }
 
 // Collect gives worker 0 the others' results, and the indexes of those that have none.
 func (t *Team) Collect(ctx context.Context) (results []json.RawMessage, missing []int) {
-	absent := func(m message) bool { return !slices.Contains(t.own.Admitted, m.Process) }
-	for worker, m := range t.await(ctx, 1, t.spec.Workers, absent) {
+	// A worker that was never admitted has no result to wait for.
+	notAdmitted := func(m message) bool { return !slices.Contains(t.own.Admitted, m.Process) }
+	all := t.await(ctx, 1, t.spec.Workers, notAdmitted)
+
+	for worker, m := range all {
 		if m.Result != nil {
 			results = append(results, m.Result)
 		} else if worker > 0 {
@@ -210,7 +305,7 @@ func (t *Team) Collect(ctx context.Context) (results []json.RawMessage, missing 
 	return results, missing
 }
 
-// Close ends the heartbeat.
+// Close ends the heartbeat and disconnects.
 func (t *Team) Close() {
 	t.end()
 	t.busy.Wait()
