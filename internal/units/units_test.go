@@ -20,15 +20,9 @@ func checkReads[T comparable](t *testing.T, read func(string) (T, error), tests 
 }
 
 func TestSpellingsOfOneCountAgree(t *testing.T) {
-	checkReads(t, Count, map[string]int64{
-		"1000000":     1e6,
-		"1_000_000":   1e6,
-		"1e6":         1e6,
-		"1M":          1e6,
-		"1000k":       1e6,
-		" 1000000.0 ": 1e6,
-		"+1E+06":      1e6,
-	})
+	for _, text := range []string{"1000000", "1_000_000", "1e6", "1M", "1000k", " 1000000.0 ", "+1E+06"} {
+		checkReads(t, Count, map[string]int64{text: 1e6})
+	}
 }
 
 func TestSizes(t *testing.T) {
