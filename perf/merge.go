@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kperf/kperf/internal/run"
 	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -213,14 +214,14 @@ func lineUp(parts []*Result, merged *Result) []Point {
 			width = max(width, math.Round(p.Seconds))
 		}
 	}
-	width = max(width, math.Ceil(end/maxPoints))
+	width = max(width, math.Ceil(end/run.MostPoints))
 	stretches := map[float64]*Point{}
 	for _, part := range parts {
 		for _, p := range part.Series {
 			p.At += part.Started.Sub(merged.Started).Seconds()
 			at := math.Floor((p.At+p.Seconds/2)/width) * width
 			stretch := cmp.Or(stretches[at], &Point{At: at})
-			stretch.overlay(p)
+			(*run.Point)(stretch).Overlay(run.Point(p))
 			stretch.Seconds, stretches[at] = min(width, max(stretch.Seconds, p.At+p.Seconds-at)), stretch
 		}
 	}

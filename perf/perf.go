@@ -1,20 +1,27 @@
-// Package perf runs one workload against Apache Kafka and returns one result.
+// Package perf runs workloads against Apache Kafka and returns their results.
 //
-// A [Runner] starts a cluster if the workload names none, creates the topic, measures and cleans up.
-// Its [Result] is self-contained: package report renders it, and [Merge] joins several.
+// A [Runner] starts a cluster if the settings name none, creates the topics, measures and cleans up. It runs one
+// [Workload] alone, or a [Mix] of them on one cluster and one clock. A [Result] or [MixResult] is self-contained:
+// package report renders it, and [Merge] joins several runs.
 package perf
 
 import (
-	"cmp"
 	"context"
-	"fmt"
-	"slices"
 	"strings"
-	"time"
 
+	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/run"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/settings/expect"
+)
+
+// These tell, under [errors.Is], why something could not run.
+var (
+	// ErrBadInput matches a mistake in settings, expectations or a scenario. No record has been sent.
+	ErrBadInput = problem.ErrBadInput
+	// ErrUnreachable matches a failure to connect or to log in.
+	ErrUnreachable = client.ErrUnreachable
 )
 
 // Mode is a kind of run.
@@ -33,14 +40,59 @@ const (
 // Kafka's own keys have a prefix: "topic-config.retention.ms", "command-property.max.request.size".
 type Settings map[string]string
 
+// Origins says where things were written, such as "shop.yaml:12", so that errors can name the place. Its keys are
+// the names of settings, the texts of expectations, and "name" for a workload as a whole. What it lacks is named by its flag.
+type Origins map[string]string
+
 // Workload is what to run.
 type Workload struct {
-	Mode     Mode
-	Settings Settings
-	Expect   []string // conditions such as "p99<50ms"
+	Mode     Mode     `json:"mode"` // e2e if empty in a mix
+	Settings Settings `json:"settings"`
+	Expect   []string `json:"expect,omitempty"` // conditions such as "p99<50ms"
+	Name     string   `json:"name"`             // needed in a mix
+	Origins  Origins  `json:"-"`
 }
 
-// Runner runs workloads, one at a time. It keeps a cluster that it started for the next workload
+// Check returns every mistake that Run would refuse before it connects, or nil. It reads the files that settings name.
+func (w Workload) Check() error {
+	_, err := w.load()
+	return err
+}
+
+func (w Workload) draft() settings.Draft {
+	return settings.Draft{Name: w.Name, Mode: settings.Mode(w.Mode), Settings: w.Settings, Expect: w.Expect, Origins: w.Origins}
+}
+
+func (w Workload) load() (*settings.Config, error) {
+	switch w.Mode {
+	case ModeProduce, ModeConsume, ModeEndToEnd, ModeRebalance:
+	default:
+		return nil, problem.New("mode", "%q is not produce, consume, e2e or rebalance", w.Mode)
+	}
+
+	config, err := w.draft().Resolve()
+	if err != nil {
+		return nil, err
+	}
+	return config, config.Load()
+}
+
+// command returns the command line that repeats a checked workload, without its secrets.
+func (w Workload) command() string {
+	words := []string{"kperf", string(w.Mode)}
+	if w.Mode == ModeRebalance { // It has no command of its own.
+		words = strings.Fields("kperf sweep --mode rebalance --runs 1")
+	}
+
+	given, _ := settings.FromMap(w.Settings)
+	words = append(words, settings.Arguments(settings.Redacted(given.Texts()))...)
+	for _, text := range w.Expect {
+		words = append(words, "--expect", text)
+	}
+	return settings.CommandLine(words...)
+}
+
+// Runner carries out runs, one at a time. It keeps a cluster that it started for the next run
 // with the same cluster settings, so it must be closed. The zero value is ready to use.
 type Runner struct {
 	// Executable is the path of a kperf binary to hold the cluster. Without one, the embedded cluster
@@ -51,97 +103,52 @@ type Runner struct {
 	// Progress, if set, is called about ten times a second, from one goroutine at a time.
 	Progress func(Progress)
 
-	cluster *ownCluster
-}
-
-// Stage is a part of a run.
-type Stage string
-
-// The stages of a run.
-const (
-	StageFill    Stage = "fill" // writing what will be read
-	StageWarmup  Stage = "warmup"
-	StageMeasure Stage = "measure"
-)
-
-// Progress is the state of a run under way. Its counts include the warm-up.
-type Progress struct {
-	Stage    Stage
-	Elapsed  time.Duration // since the first stage began
-	Fraction float64       // of the stage, from 0 to 1
-
-	Acknowledged, Bytes     int64
-	KeyBytes                int64 // the part of Bytes
-	Failed                  int64 // with the unconfirmed
-	Consumed, ConsumedBytes int64
-	Join                    time.Duration // that the consumers took, before Elapsed began
-	Lag                     int64         // records that the slowest group has yet to read
-
-	LatencySeconds float64       // from send, summed over the acknowledged records
-	Slowest        time.Duration // from send, since the last Progress
-	P99            time.Duration // from schedule, in the last whole second
+	keeper cluster.Keeper
 }
 
 // Run measures one workload. An error means that it could not run; a run in which records failed
 // returns a result with [Result.Failure] set. If ctx ends while it measures, Run drains briefly,
 // cleans up and returns the partial result.
 func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
-	if !slices.Contains([]Mode{ModeProduce, ModeConsume, ModeEndToEnd, ModeRebalance}, workload.Mode) {
-		return nil, problem.New("mode", "%q is not produce, consume, e2e or rebalance", workload.Mode)
-	}
-	given, err := settings.FromMap(workload.Settings)
+	config, err := workload.load()
 	if err != nil {
 		return nil, err
 	}
-	config, err := settings.Resolve(settings.Mode(workload.Mode), given)
-	if err != nil {
-		return nil, err
-	}
-	expectations, expectErr := expect.ParseAll("--expect", workload.Expect)
-	pool, err := config.Load()
-	if err = cmp.Or(expectErr, err); err != nil {
-		return nil, err
-	}
-	for _, e := range expectations {
-		if workload.Mode == ModeProduce && e.NeedsConsumers() {
-			r.notify("%s will fail: only a run with consumers, such as `kperf e2e`, has that figure.", e.Text)
+
+	for _, e := range config.Expectations {
+		if workload.Mode == ModeProduce && e.NeedsConsumers() && r.Notify != nil {
+			r.Notify(e.Text + " will fail: only a run with consumers, such as `kperf e2e`, has that figure.")
 		}
 	}
-	s := &session{runner: r, config: config, pool: pool}
-	if !config.Remote() {
-		if s.own, err = r.ensureCluster(ctx, config); err != nil {
+
+	measured, err := run.Execute(ctx, run.Alone(config), r.env())
+	if err != nil {
+		return nil, err
+	}
+
+	result := describe(measured.Outcomes[0], measured.Interrupted)
+	if config.Workers > 1 && config.Worker == 0 {
+		result, err = joinWorkers(result, measured)
+		if err != nil {
 			return nil, err
 		}
 	}
-	result, err := s.run(ctx)
-	if err != nil {
-		return nil, err
-	}
-	words := []string{"kperf", string(workload.Mode)}
-	if workload.Mode == ModeRebalance { // which has no command of its own
-		words = strings.Fields("kperf sweep --mode rebalance --runs 1")
-	}
-	words = append(words, settings.Arguments(settings.Redacted(given.Texts()))...)
-	for _, text := range workload.Expect {
-		words = append(words, "--expect", text)
-	}
-	result.Command = settings.CommandLine(words...)
-	if config.Worker == 0 { // another worker has only its share
-		result.check(expectations)
+
+	result.Command = workload.command()
+	result.judge()
+	if config.Worker == 0 { // Another worker has only its share.
+		result.check(config.Expectations)
 	}
 	return result, nil
 }
 
 // Close stops the cluster that the runner started, if any, and removes its data.
-func (r *Runner) Close() {
-	if r.cluster != nil {
-		r.cluster.Stop()
-		r.cluster = nil
-	}
-}
+func (r *Runner) Close() { r.keeper.Close() }
 
-func (r *Runner) notify(format string, args ...any) {
-	if r.Notify != nil {
-		r.Notify(fmt.Sprintf(format, args...))
+func (r *Runner) env() run.Env {
+	env := run.Env{Keeper: &r.keeper, Executable: r.Executable, Notify: r.Notify, Summarize: summarizeWorker}
+	if report := r.Progress; report != nil {
+		env.Progress = func(progress run.Progress) { report(describeProgress(progress)) }
 	}
+	return env
 }

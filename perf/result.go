@@ -179,6 +179,14 @@ type Consume struct {
 	JoinSeconds     float64  `json:"join_seconds"`      // not part of Seconds
 	MaxPartitionLag int64    `json:"max_partition_lag"` // the most records that one partition was behind
 	Members         []Member `json:"members"`
+	// Following is set in a mix, where another workload writes what these consumers read.
+	Following *Following `json:"following,omitempty"`
+}
+
+// Following is the consumer lag of all groups together, in records, at both ends of the measurement.
+type Following struct {
+	StartLag int64 `json:"start_lag"`
+	FinalLag int64 `json:"final_lag"`
 }
 
 // Member is one consumer. An idle one has no partitions.
@@ -262,6 +270,7 @@ const (
 	BySlowBroker Limiter = "slow-broker"
 	ByConsumers  Limiter = "consumers"
 	ByCluster    Limiter = "cluster"
+	ByArrivals   Limiter = "arrivals" // consumers had caught up, and read records as they were written
 )
 
 // Verdict says what limited a run.

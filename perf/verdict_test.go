@@ -79,18 +79,3 @@ func TestExpectations(t *testing.T) {
 		}
 	}
 }
-
-func TestALongSeriesStaysSmallAndKeepsItsTotalsAndPeaks(t *testing.T) {
-	var s series
-	for second := range 86_400 {
-		s.add(Point{At: float64(second), Seconds: 1, Produced: 7, Max: float64(second % 50_000)})
-	}
-	var total Point
-	for _, p := range s.points {
-		total.extend(p)
-	}
-	if len(s.points) > maxPoints || len(s.points) < maxPoints/2 || total.Produced != 7*86_400 || total.Seconds != 86_400 ||
-		total.Max != 49_999 {
-		t.Errorf("%d points hold %+v", len(s.points), total)
-	}
-}

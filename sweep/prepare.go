@@ -182,7 +182,7 @@ func (p *preparer) resolve(e *ExperimentResult, expectations []expect.Expectatio
 		}
 		if err == nil && !p.loaded[config.Files()] {
 			p.loaded[config.Files()] = true
-			_, err = config.Load()
+			err = config.Load()
 		}
 		if p.problems.Merge("", err); err != nil {
 			continue

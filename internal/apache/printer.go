@@ -31,11 +31,10 @@ func (p *Printer) Begin() error {
 	switch c := p.Config; {
 	case c.Mode == settings.Produce:
 		if c.Payload.File != "" {
-			pool, err := c.Load()
-			if err != nil {
+			if err := c.Load(); err != nil {
 				return err
 			}
-			fmt.Fprintf(p.Out, "Reading payloads from: %s\nNumber of records read: %d\n", c.Payload.File, pool.Entries())
+			fmt.Fprintf(p.Out, "Reading payloads from: %s\nNumber of records read: %d\n", c.Payload.File, c.Pool.Entries())
 		}
 		if c.WarmupRecords > 0 {
 			fmt.Fprintf(p.Out, "Warmup first %d records. Steady state results will print after the complete test summary.\n",

@@ -59,7 +59,7 @@ func readClusterSpec(command *cobra.Command) (cluster.Spec, error) {
 	var problems problem.List
 	config, err := settings.Resolve(settings.Produce, givenSettings(command, &problems))
 	if err == nil {
-		_, err = config.Load()
+		err = config.Load()
 	}
 	if problems.Merge("", err); err != nil {
 		return cluster.Spec{}, problems

@@ -39,7 +39,7 @@ var familyFlags = []struct{ name, group, help string }{
 // addSettings adds a flag for each setting that is wanted.
 func addSettings(command *cobra.Command, wanted func(name string) bool) {
 	for _, row := range settings.Table {
-		if !row.IsProperty() && wanted(row.Name) {
+		if row.HasFlag() && wanted(row.Name) {
 			rowFlag(command, row.Name, row.Group, row.Argument, row.Default, row.Help)
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/security"
 	"github.com/kperf/kperf/internal/load/payload"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )
@@ -29,6 +30,20 @@ const (
 // Modes lists the modes.
 var Modes = []Mode{Produce, Consume, EndToEnd, Limit, Rebalance}
 
+// Writes reports whether a run of the mode measures producers.
+func (m Mode) Writes() bool { return m != Consume }
+
+// Reads reports whether a run of the mode measures consumers.
+func (m Mode) Reads() bool { return m != Produce }
+
+// Place is how a workload stands to the others of its mix. It is zero for one that runs alone.
+type Place struct {
+	Name         string
+	TopicOf      string // the workload whose temporary topic this one uses
+	Fed          bool   // another workload writes to its topic
+	ReadByOthers bool   // another workload reads its topic
+}
+
 // Engine is what sends or reads records.
 type Engine string
 
@@ -42,6 +57,8 @@ const (
 // Config is a checked, typed set of settings.
 type Config struct {
 	Mode Mode
+	Place
+	Expectations []expect.Expectation
 
 	Cluster       cluster.Spec // to start, unless Remote
 	ClusterWarmup time.Duration
@@ -57,11 +74,13 @@ type Config struct {
 
 	Records, WarmupRecords int64
 	Duration, Warmup       time.Duration
-	Throughput, RampTo     units.Rate // equal unless it is a ramp
+	StartAfter             time.Duration // from the end of the warm-up
+	Throughput, RampTo     units.Rate    // equal unless it is a ramp
 	MaxThroughput          units.Rate
 	Producers              int
 	Engine                 Engine
 	Payload                payload.Spec
+	Pool                   *payload.Pool // nil before Load
 
 	Consumers, Groups int
 	Group             string
@@ -114,5 +133,5 @@ const DefaultFillBytes = 500 * units.MB
 
 // Fills reports whether a consume run writes its own records first.
 func (c *Config) Fills() bool {
-	return c.Mode == Consume && (!c.Remote() || c.Topic == "" && c.Include == nil)
+	return c.Mode == Consume && !c.Fed && (!c.Remote() || c.Topic == "" && c.Include == nil)
 }

@@ -2,7 +2,6 @@ package settings
 
 import (
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/kperf/kperf/internal/cluster"
@@ -60,7 +59,7 @@ func (c *Config) derive() {
 	c.Payload.HeaderSize = max(c.Payload.HeaderSize, 0) // -1 is Apache's way to ask for no value
 	if c.Mode == Consume && !c.Fills() {
 		for _, row := range named {
-			if row.Group == "Records" || row.Group == "Producer" || row.Name == "producers" {
+			if row.Role == Writing {
 				c.omit(row.Name)
 			}
 		}
@@ -73,7 +72,9 @@ func DefaultReplication(brokers int) int { return min(3, brokers) }
 // omit drops settings that have no effect, and says so of any that the user set.
 func (c *Config) omit(names ...string) {
 	for _, name := range names {
-		if _, effective := c.Effective[name]; effective && c.Has(name) && name != "cluster" && name != "brokers" {
+		_, effective := c.Effective[name]
+		meantForThis := c.Has(name) && !c.given[name].inherited
+		if effective && meantForThis && name != "cluster" && name != "brokers" {
 			c.note(warning.SettingIgnored, "%s (%s) has no effect with the other settings of this run.", name, c.Where(name))
 		}
 		delete(c.Effective, name)
@@ -117,7 +118,7 @@ func (c *Config) deriveProducer() {
 		c.fallback(CommandProperty+".isolation.level", string(client.ReadCommitted))
 		if p.TransactionalID == "" {
 			p.TransactionalID = topics.Name("", false)
-		} else if file := c.given["command-config"].Text; file != "" && strings.HasPrefix(c.Where("transactional-id"), file+":") {
+		} else if c.given["transactional-id"].fromProperties {
 			p.TransactionalID += "-" + topics.Name("", false)
 			c.note(warning.SettingAdjusted,
 				"transactional.id (%s) got a suffix, because using an application's id would fence that application. "+

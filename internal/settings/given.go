@@ -23,7 +23,13 @@ const (
 var Families = []string{BrokerConfig, TopicConfig, CommandProperty}
 
 // Value is a setting's text and the place it came from.
-type Value struct{ Text, Where string }
+type Value struct {
+	Text  string
+	Where string // a flag, or file:line
+
+	fromProperties bool // a client properties file holds it
+	inherited      bool // it is a default for all workloads of a mix
+}
 
 // Given is what the user set, by canonical name.
 type Given map[string]Value
@@ -34,17 +40,21 @@ func (g Given) Set(name, text, where string) error {
 	if err != nil {
 		return problem.New(where, "%v", err)
 	}
-	g[canonical] = Value{text, where}
+	g[canonical] = Value{Text: text, Where: where}
 	return nil
 }
 
 // FromMap takes settings that have no order, so a named setting wins over the client property that means the same.
-func FromMap(texts map[string]string) (Given, error) {
-	given, problems := Given{}, problem.List{}
+func FromMap(texts map[string]string) (Given, error) { return Placed(texts, nil) }
+
+// Placed is FromMap with the place of each setting. One that origins lacks is taken to come from its flag.
+func Placed(texts, origins map[string]string) (Given, error) {
+	given := Given{}
+	var problems problem.List
 	for _, properties := range []bool{true, false} {
 		for _, name := range slices.Sorted(maps.Keys(texts)) {
 			if strings.HasPrefix(name, CommandProperty) == properties {
-				problems.Merge("", given.Set(name, texts[name], Flag(name)))
+				problems.Merge("", given.Set(name, texts[name], cmp.Or(origins[name], Flag(name))))
 			}
 		}
 	}
@@ -58,6 +68,15 @@ func (g Given) Texts() map[string]string {
 		texts[name] = value.Text
 	}
 	return texts
+}
+
+// Origins returns the places without the settings.
+func (g Given) Origins() map[string]string {
+	origins := make(map[string]string, len(g))
+	for name, value := range g {
+		origins[name] = value.Where
+	}
+	return origins
 }
 
 // Canonical returns the one name of a setting, given a spelling such as batch_size or command-property.batch.size.

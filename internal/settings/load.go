@@ -18,7 +18,10 @@ import (
 )
 
 // Load reads and checks the files that the settings name, and makes the payloads.
-func (c *Config) Load() (*payload.Pool, error) {
+func (c *Config) Load() error { return c.load(map[string]*payload.Pool{}) }
+
+// load shares the pools of workloads whose records are alike, since each takes a megabyte or more.
+func (c *Config) load(pools map[string]*payload.Pool) error {
 	var problems problem.List
 	problems.Merge("", c.loadCredentials())
 	if !c.Remote() && c.Cluster.Kind == cluster.Kafka {
@@ -29,12 +32,19 @@ func (c *Config) Load() (*payload.Pool, error) {
 	if c.Client.Producer.Codec != client.Uncompressed {
 		window = c.Client.Producer.BatchSize
 	}
-	pool, err := payload.NewPool(c.Payload, window)
-	problems.Merge(c.Where("payload-file"), err)
-	if err == nil && c.Payload.File != "" {
-		c.checkRecordFits(c.Where("payload-file"), pool.Largest, &problems)
+
+	records := fmt.Sprint(c.Payload, window)
+	if pools[records] == nil {
+		var err error
+		pools[records], err = payload.NewPool(c.Payload, window)
+		problems.Merge(c.Where("payload-file"), err)
 	}
-	return pool, problems.Err()
+	c.Pool = pools[records]
+
+	if c.Pool != nil && c.Payload.File != "" {
+		c.checkRecordFits(c.Where("payload-file"), c.Pool.Largest, &problems)
+	}
+	return problems.Err()
 }
 
 // Files returns text that is equal for two configurations if Load's checks are.

@@ -26,18 +26,26 @@ func newConfig(mode Mode) *Config {
 // Resolve lays the given settings over their properties file and the defaults, and checks them all.
 // It reads no other file and connects to nothing. Its error is a problem.List.
 func Resolve(mode Mode, given Given) (*Config, error) {
+	return resolveIn(mode, given, Place{})
+}
+
+func resolveIn(mode Mode, given Given, place Place) (*Config, error) {
 	c, problems := parse(mode, given)
-	if len(problems) == 0 { // or the rules would complain of values that were never read
-		c.derive()
-		c.checkCluster(&problems)
-		c.checkLoad(&problems)
-		c.checkProducer(&problems)
-		c.checkWorkers(&problems)
-		c.chooseEngine(&problems)
+	if len(problems) > 0 { // The rules would complain of values that were never read.
+		return nil, problems
 	}
+
+	c.Place = place
+	c.derive()
+	c.checkCluster(&problems)
+	c.checkLoad(&problems)
+	c.checkProducer(&problems)
+	c.checkWorkers(&problems)
+	c.chooseEngine(&problems)
 	if len(problems) > 0 {
 		return nil, problems
 	}
+
 	return c, CheckReplication(c.Where("replication-factor"), c.Replication, c.Cluster.Brokers)
 }
 
@@ -87,7 +95,8 @@ func (g Given) readProperties(path string) error {
 	entries, err := properties.Parse(path, text)
 	for _, entry := range entries {
 		if entry.Key != "" {
-			_ = g.Set(CommandProperty+"."+entry.Key, entry.Value, fmt.Sprintf("%s:%d", path, entry.Line)) // any key is a valid name
+			name, _ := Canonical(CommandProperty + "." + entry.Key) // Any key is a valid name.
+			g[name] = Value{Text: entry.Value, Where: fmt.Sprintf("%s:%d", path, entry.Line), fromProperties: true}
 		}
 	}
 	return err
@@ -97,17 +106,20 @@ func (c *Config) parseRow(row *Row, problems *problem.List) {
 	value, given := c.given[row.Name]
 	applies := slices.Contains(row.Modes, c.Mode)
 	if given && !applies {
-		if given = false; row.Property == "" {
+		given = false
+		if row.Property == "" {
 			problems.Add(value.Where, "%s does not apply to %s", row.Name, c.Mode)
 		} else {
 			c.note(warning.PropertyIgnored, "%s (%s) has no effect on %s.", row.Property, value.Where, c.Mode)
 		}
 	}
 	if !given {
-		if value = (Value{Text: row.Default}); row.Default == "" {
+		if row.Default == "" {
 			return
 		}
+		value = Value{Text: row.Default}
 	}
+
 	if row.Name != "payload-delimiter" { // which may well be a space
 		value.Text = strings.TrimSpace(value.Text)
 	}
@@ -139,7 +151,8 @@ func (c *Config) force(name, text string) {
 func (c *Config) environment(name, variable string) {
 	if text := os.Getenv(variable); text != "" && !c.Has(name) {
 		if canonical, err := byName[name].parse(c, text); err == nil {
-			c.Effective[name], c.given[name] = canonical, Value{text, "$" + variable}
+			c.Effective[name] = canonical
+			c.given[name] = Value{Text: text, Where: "$" + variable}
 		}
 	}
 }

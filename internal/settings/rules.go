@@ -85,6 +85,9 @@ func (c *Config) CheckEmbedded() error {
 }
 
 func (c *Config) checkLoad(problems *problem.List) {
+	if c.Has("start-after") && c.Name == "" {
+		problems.Add(c.Where("start-after"), "start-after is for one of several workloads; list them under workloads")
+	}
 	if c.Records == 0 && c.Duration == 0 {
 		problems.Add("--num-records or --duration", "one is needed on a running cluster, so that nobody floods it by accident")
 	}

@@ -144,7 +144,7 @@ linger.ms=100000
 request.timeout.ms=5
 `)
 	c := mustResolve(t, Produce, "num-records=1 engine=client command-config="+file)
-	_, err := c.Load()
+	err := c.Load()
 	kafkatest.Must(t, err)
 	notes := fmt.Sprint(c.Notes)
 	for _, want := range []string{"basic.auth.user.info", "properties:6", `did you mean "linger.ms"`, "production group", "fetch.min.bytes",

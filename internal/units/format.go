@@ -112,3 +112,24 @@ func Ratio[A, B int | int64 | float64](a A, b B) float64 {
 	}
 	return float64(a) / float64(b)
 }
+
+// Scale returns amount × part / whole, rounded.
+func Scale(amount, part, whole int64) int64 {
+	if part == whole {
+		return amount
+	}
+	return int64(math.Round(float64(amount) * Ratio(part, whole)))
+}
+
+// Some lists names as in "a, b and c". Beyond the most that it shows, it ends as in "and 4 more".
+func Some(names []string, most int) string {
+	if len(names) > most {
+		return strings.Join(names[:most], ", ") + " and " + Whole(len(names)-most) + " more"
+	}
+	if len(names) < 2 {
+		return strings.Join(names, "")
+	}
+
+	last := len(names) - 1
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}

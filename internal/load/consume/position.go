@@ -1,0 +1,78 @@
+package consume
+
+import (
+	"slices"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+// SkipTo moves the start of groups that have not been released, so that those that joined long before they read
+// do not begin with what others wrote meanwhile. A group that goes on from committed offsets keeps them.
+func (c *Consumers) SkipTo(offsets []int64) {
+	members := c.members()
+
+	// Any member may be given partitions at this moment, and would then read the start.
+	for _, m := range members {
+		m.mu.Lock()
+	}
+	seeks := make([]map[string]map[int32]kgo.EpochOffset, len(members))
+	for i, m := range members {
+		seeks[i] = m.skipTo(offsets)
+	}
+	c.spec.Start = slices.Clone(offsets)
+	for _, m := range members {
+		m.mu.Unlock()
+	}
+
+	if !c.spec.Batch {
+		for i, m := range members {
+			m.cl.SetOffsets(seeks[i])
+		}
+	}
+}
+
+// skipTo moves the member's cursors under its lock, and returns the moves in the form that franz-go takes.
+func (m *member) skipTo(offsets []int64) map[string]map[int32]kgo.EpochOffset {
+	seeks := map[string]map[int32]kgo.EpochOffset{}
+	for slot, c := range m.cursors {
+		if c.counted != m.spec.Start[slot] {
+			continue
+		}
+		c.fetchAt = offsets[slot]
+		c.counted = offsets[slot]
+
+		partition := m.spec.Layout.Partitions[slot]
+		if seeks[partition.Topic] == nil {
+			seeks[partition.Topic] = map[int32]kgo.EpochOffset{}
+		}
+		seeks[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: offsets[slot]}
+	}
+	return seeks
+}
+
+// Positions returns, by slot, the lowest offset that any group may still read. It is 0 where a group has no owner for
+// the partition, or will read it again.
+func (c *Consumers) Positions() []int64 {
+	lowest := make([]int64, len(c.spec.Layout.Partitions))
+	if c.spec.RereadFrom != nil {
+		return lowest
+	}
+
+	for i, g := range c.Groups {
+		reached := make([]int64, len(lowest))
+		for _, m := range g.present() {
+			m.mu.Lock()
+			for slot, cursor := range m.cursors {
+				reached[slot] = cursor.counted
+			}
+			m.mu.Unlock()
+		}
+
+		for slot, offset := range reached {
+			if i == 0 || offset < lowest[slot] {
+				lowest[slot] = offset
+			}
+		}
+	}
+	return lowest
+}

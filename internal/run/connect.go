@@ -1,0 +1,85 @@
+package run
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kperf/kperf/internal/cluster/embedded"
+	"github.com/kperf/kperf/internal/cluster/kafka"
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/load/produce"
+	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/warning"
+)
+
+// connect reaches the cluster with the workload's own credentials, and finds out whose it is.
+func (w *workload) connect(ctx context.Context) error {
+	if own := w.run.own; own != nil {
+		w.client.Bootstrap = own.Addresses
+	}
+
+	found, err := w.client.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	if err := w.recognize(found); err != nil {
+		return err
+	}
+
+	w.admin, err = w.client.New(kgo.RetryTimeout(10 * time.Second))
+	return err
+}
+
+func (w *workload) recognize(found client.Cluster) error {
+	w.outcome.Cluster = Cluster{Kind: Remote, ID: found.ID, Brokers: found.Brokers}
+
+	switch {
+	case found.ID == embedded.SinkID && w.Mode.Reads():
+		return problem.New(w.Where("bootstrap-server"), "this cluster is a sink: it stores nothing, so there is nothing to read")
+
+	case strings.HasPrefix(found.ID, embedded.ID):
+		w.outcome.Cluster.Kind = Embedded
+		w.warn(warning.EmbeddedCluster, "These figures describe this machine, not Kafka: the embedded cluster is a stand-in that "+
+			"shares its CPU and disk. For figures to rely on, use --bootstrap-server or --cluster kafka.")
+		if own := w.run.own; own != nil && own.InProcess {
+			w.warn(warning.InProcessCluster, "The embedded cluster ran in this process, so its CPU counts as the generator's. "+
+				"Set Runner.Executable to keep them apart.")
+		}
+		return w.CheckEmbedded()
+
+	case strings.HasPrefix(found.ID, kafka.IDPrefix):
+		w.outcome.Cluster.Kind = Kafka
+		w.warn(warning.LocalCluster, "These figures describe this machine: the brokers and kperf share its CPU and disk, "+
+			"and no network lies between them. To size hardware, measure that hardware with --bootstrap-server.")
+	}
+	return nil
+}
+
+// explainRefusal adds advice to an error that ACLs caused. For a lone producer of a count of records it returns nil,
+// because Apache's tool reports those records as failed.
+func (r *run) explainRefusal(err error) error {
+	if !client.Denied(err) {
+		return err
+	}
+
+	w := r.workloads[0]
+	if r.mixed() || w.Mode != settings.Produce || w.Records == 0 || w.Workers > 1 {
+		return fmt.Errorf("no permission: %w Check this account's ACLs; --topic and --group name ones that it may use", err)
+	}
+
+	refusal, _ := errors.AsType[*kerr.Error](err)
+	sent := new(Sent)
+	sent.Failed = w.Records
+	sent.Errors = []produce.Error{{Kind: refusal.Message, Message: refusal.Description, Records: w.Records}}
+
+	w.outcome.Sent = sent
+	w.fail("No permission to write. Check this account's ACLs; --topic names a topic that it may use.")
+	return nil
+}

@@ -1,0 +1,199 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/verify"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/wait"
+	"github.com/kperf/kperf/internal/warning"
+)
+
+// reader drives a workload that only reads.
+type reader struct {
+	*workload
+	limits   consume.Limits
+	released bool
+}
+
+func (r *reader) open(ctx context.Context) error {
+	r.limits = consume.Limits{
+		WarmupRecords: r.share(r.WarmupRecords),
+		Duration:      r.Duration,
+		Warmup:        r.Warmup,
+		Rates:         r.groupRates(r.Throughput, r.MaxThroughput),
+	}
+	if r.Records > 0 {
+		r.limits.Records = r.share(r.Records-r.WarmupRecords) + r.limits.WarmupRecords
+	}
+
+	// On a cluster that kperf started, older records are those of an earlier run.
+	if r.FromLatest || r.Fills() || !r.Remote() {
+		return r.planReading(ctx, topics.Latest)
+	}
+	return r.planReading(ctx, topics.Earliest)
+}
+
+// fill writes what the run will read, and waits until it is replicated, which must not count as reading time.
+func (r *reader) fill(ctx context.Context) error {
+	if !r.Fills() {
+		return nil
+	}
+
+	total := cmp.Or(r.Records, int64(math.Ceil(settings.DefaultFillBytes/r.Pool.MeanSize)))
+	if err := r.checkSpace(float64(total) * r.Pool.MeanSize); err != nil {
+		return err
+	}
+	if err := r.openProducers(ctx, r.BatchIsFaithful(), nil); err != nil {
+		return err
+	}
+
+	load := r.fullSpeed(verify.Warmup)
+	load.Records = r.share(max(0, total-r.WarmupRecords)) + r.share(r.WarmupRecords)
+	if _, err := r.sendFill(ctx, load); err != nil {
+		return err
+	}
+	r.producers.Close()
+	r.producers = nil
+
+	written, err := r.awaitReplication(ctx)
+	r.reading.SkipOlder = true
+	if r.Records == 0 || r.Warmup > 0 {
+		r.reading.RereadFrom = written
+	}
+	return err
+}
+
+// awaitReplication returns the log end offsets, once the high watermarks have reached them.
+func (r *reader) awaitReplication(ctx context.Context) ([]int64, error) {
+	ctx, cancel := context.WithTimeout(ctx, 5*setupTimeout)
+	defer cancel()
+
+	written, err := r.offsets(ctx, topics.LogEnd)
+	for err == nil {
+		var readable []int64
+		readable, err = r.offsets(ctx, topics.Latest)
+		if err == nil && topics.Between(readable, written) <= 0 {
+			return written, nil
+		}
+		wait.For(ctx, 10*time.Millisecond)
+	}
+	return nil, err
+}
+
+// warmUp returns at the end of a warm-up by count, at which the groups begin to measure by themselves. After a warm-up
+// by time they read on, uncounted, until the run begins its measurement.
+func (r *reader) warmUp(ctx context.Context) error {
+	warming, warmedUp := context.WithCancel(ctx)
+	defer warmedUp()
+
+	limits := r.limits
+	if r.Warmup > 0 {
+		limits.Warmup = math.MaxInt64
+		defer time.AfterFunc(r.Warmup, warmedUp).Stop()
+	}
+
+	r.release(limits, warmedUp)
+	r.consumers.Wait(warming)
+	return nil
+}
+
+func (r *reader) release(limits consume.Limits, measuring func()) {
+	r.released = true
+	r.recorder.watchConsumers(r.consumers, r.limits, nil)
+	r.consumers.Release(limits, func() {
+		r.recorder.noteMeasuring()
+		measuring()
+	})
+}
+
+func (r *reader) measure(ctx context.Context) error {
+	following, err := r.beginFollowing(ctx)
+
+	switch {
+	case !r.released:
+		r.release(r.limits, func() {})
+	case r.Warmup > 0:
+		r.recorder.beginMeasuring()
+		r.consumers.Restart()
+	}
+
+	// A silence is no end while more may come.
+	idled := r.consumers.Wait(ctx)
+	for idled && r.isBeingFed() && wait.For(ctx, tickLength) {
+		idled = r.consumers.Wait(ctx)
+	}
+	r.consumers.Stop()
+	ended := time.Now()
+	r.recorder.stop()
+
+	r.failIfReadingStopped()
+	r.describe()
+	r.endFollowing(ctx, following)
+
+	read := r.outcome.Read
+	short := read.SlowestGroup < r.limits.Records || r.limits.Records == 0
+	quiet := idled || short && ended.Sub(read.LastRecord) > quietEnd
+	if quiet && ctx.Err() == nil && r.consumers.Err() == nil {
+		r.explainQuietEnd(ctx, idled)
+	}
+	return err
+}
+
+func (r *reader) isBeingFed() bool {
+	return slices.ContainsFunc(r.topics.users, func(w *workload) bool { return w.Mode.Writes() && !w.finished.Load() })
+}
+
+// beginFollowing notes how far a workload that another one feeds is behind. With from-latest, a late one skips all that.
+func (r *reader) beginFollowing(ctx context.Context) (*Following, error) {
+	skips := r.FromLatest && r.StartAfter > 0
+	if !r.Fed && !skips || ctx.Err() != nil {
+		return nil, nil //nolint:nilnil // It follows no one.
+	}
+
+	ends, err := r.offsets(ctx, topics.Latest)
+	if err != nil {
+		return nil, err
+	}
+
+	if skips {
+		r.consumers.SkipTo(ends)
+	}
+	return &Following{StartLag: r.consumers.Unread(ends)}, nil
+}
+
+func (r *reader) endFollowing(ctx context.Context, following *Following) {
+	if following == nil || !r.Fed {
+		return
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, cleanupTimeout)
+	defer cancel()
+	ends, err := r.offsets(ctx, topics.Latest)
+	if err == nil {
+		following.FinalLag = r.consumers.Unread(ends)
+		r.outcome.Read.Following = following
+	}
+}
+
+func (r *reader) describe() {
+	r.describeReading()
+	read := r.outcome.Read
+
+	for _, rate := range r.limits.Rates {
+		target := rate.Records(units.Ratio(read.Bytes, read.Records)) * float64(r.Groups)
+		read.Target = min(target, cmp.Or(read.Target, target))
+	}
+
+	if read.Reread {
+		r.warn(warning.TopicReread, "The run reread the records that kperf wrote for it, so the brokers served them from cache. "+
+			"To read from disk, give a --num-records larger than their memory, and no duration.")
+	}
+}

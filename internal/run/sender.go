@@ -1,0 +1,146 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/produce"
+	"github.com/kperf/kperf/internal/load/verify"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
+)
+
+// sender drives a workload that only writes.
+type sender struct {
+	*workload
+	load produce.Load
+}
+
+func (s *sender) open(ctx context.Context) error {
+	err := s.openProducers(ctx, s.Engine == settings.BatchEngine, nil)
+	s.load = s.measuredLoad()
+	return err
+}
+
+func (*sender) fill(context.Context) error { return nil }
+
+// warmUp drains before the clock starts. Records still queued from it would take measured time without counting,
+// and so lower the rate.
+func (s *sender) warmUp(ctx context.Context) (err error) {
+	s.outcome.Warmup, err = s.send(ctx, s.warmupLoad(s.load), StageWarmup, func() {})
+	return err
+}
+
+func (s *sender) measure(ctx context.Context) error {
+	return s.sendMeasured(ctx, s.recorder.beginMeasuring)
+}
+
+func (s *sender) sendMeasured(ctx context.Context, starting func()) (err error) {
+	s.outcome.Sent = s.neverSent()
+	if s.failed() || ctx.Err() != nil {
+		return nil
+	}
+
+	sent, err := s.send(ctx, s.load, StageMeasure, starting)
+	if err == nil {
+		s.outcome.Sent = sent
+	}
+	return err
+}
+
+// neverSent describes a measurement that did not begin. Only the warm-up's troubles carry over: its rate is no measurement.
+func (s *sender) neverSent() *Sent {
+	sent := new(Sent)
+	sent.Unsent = s.load.Records
+
+	if warm := s.outcome.Warmup; warm != nil {
+		sent.Failed = warm.Failed
+		sent.Unconfirmed = warm.Unconfirmed
+		sent.Unsent += warm.Unsent
+		sent.Errors = warm.Errors
+	}
+	return sent
+}
+
+func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify.Ledger) (err error) {
+	spec := produce.Spec{
+		Client:    &w.client,
+		Layout:    w.layout,
+		Leaders:   w.leaders,
+		Pool:      w.Pool,
+		Producers: w.Producers,
+		Batch:     batch,
+		Ledger:    ledger,
+		Worker:    w.Worker,
+		Workers:   w.Workers,
+	}
+	if w.Warmup == 0 {
+		spec.MostRecords = w.Records
+	}
+
+	perBatch := float64(w.client.Producer.BatchSize-recordbatch.HeaderBytes) / w.Pool.MeanSize
+	if w.client.Producer.Codec != client.Uncompressed && w.Pool.RepeatsWithin(perBatch) {
+		w.warn(warning.PayloadRepeats, "The payload file has only %s entries, so they repeat within a batch and the compression "+
+			"ratio is too good. Use a file of at least %s.", units.Whole(w.Pool.Entries()), units.Grouped(10*perBatch, 0))
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
+	defer cancel()
+	w.producers, err = produce.Open(ctx, spec)
+	return err
+}
+
+// send runs one load to its end, and calls starting just before it. Records that were not acknowledged fail the workload.
+func (w *workload) send(ctx context.Context, load produce.Load, stage Stage, starting func()) (*Sent, error) {
+	unacknowledged := w.client.Producer.Acks == client.AcksNone
+
+	var before []int64
+	if unacknowledged {
+		var err error
+		before, err = w.offsets(ctx, topics.LogEnd)
+		if err != nil {
+			return nil, fmt.Errorf("acks=0 is checked against the end offsets, which cannot be read: %w", err)
+		}
+	}
+
+	starting()
+	sending := w.producers.Start(ctx, load)
+	w.recorder.watchLoad(stage, sending)
+	sent := &Sent{Outcome: sending.Wait()}
+
+	if unacknowledged {
+		w.confirmByOffsets(ctx, &sent.Outcome, before, sending.Start, stage)
+	}
+	sent.FromSchedule, sent.FromSend = w.recorder.endLoad()
+
+	unanswered := sent.Failed + sent.Unconfirmed
+	switch {
+	case sent.Stopped != nil:
+		w.fail("The run was stopped: %v.", sent.Stopped)
+	case unanswered > 0:
+		w.fail("%s of %s sent were not acknowledged.", units.Whole(unanswered), units.Plural(sent.Sent, "record"))
+	}
+	return sent, nil
+}
+
+// sendFill writes records that must be there before the clock starts, so any failure is an error.
+func (w *workload) sendFill(ctx context.Context, load produce.Load) (*Sent, error) {
+	sent, err := w.send(ctx, load, StageFill, func() {})
+	if err != nil {
+		return nil, err
+	}
+
+	if w.failed() {
+		var kinds []string
+		for _, e := range sent.Errors {
+			kinds = append(kinds, e.Kind)
+		}
+		return nil, fmt.Errorf("cannot fill the topic: %s (%s)", w.failure(), strings.Join(kinds, ", "))
+	}
+	return sent, ctx.Err()
+}
