@@ -40,7 +40,8 @@ type Change struct {
 	Change      float64 `json:"change"`      // new over old, less 1
 	P           float64 `json:"p,omitempty"` // of the Mann-Whitney test; 0 with too few runs
 	Significant bool    `json:"significant"`
-	Regression  bool    `json:"regression"` // significantly worse, by more than the tolerance
+	Regression  bool    `json:"regression"`         // significantly worse, by more than the tolerance
+	Workload    string  `json:"workload,omitempty"` // of a mix
 }
 
 // Difference is a setting that is not the same on both sides.

@@ -93,7 +93,7 @@ func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect
 	// Among many combinations, one in twenty differs by chance.
 	mattered := c.significant > 0 && 5*c.significant >= c.tested
 	effect := func(finding Finding, format string, args ...any) (Effect, bool) {
-		return Effect{axis, finding, ratios.Median, fmt.Sprintf(format, args...)}, true
+		return Effect{Axis: axis, Finding: finding, Ratio: ratios.Median, Message: fmt.Sprintf(format, args...)}, true
 	}
 	switch {
 	case axis == "batch-size" && c.batchRatio < sameBatches:

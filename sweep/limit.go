@@ -34,6 +34,12 @@ type Limit struct {
 	Warnings    []perf.Warning `json:"warnings"`
 	Failure     string         `json:"failure,omitempty"` // why a step could not run, which ended the search
 	Interrupted bool           `json:"interrupted,omitempty"`
+
+	// These are set by a search over a mix. The rates and Steps are then those of all workloads together.
+	Name        string            `json:"name,omitempty"`
+	Scale       float64           `json:"scale,omitempty"`        // how many times the workloads' own rates held
+	BreaksFirst string            `json:"breaks_first,omitempty"` // the workload that failed the next higher scale
+	Mixes       []*perf.MixResult `json:"mixes,omitempty"`        // one for each step
 }
 
 // ResultKind returns "limit".
@@ -54,6 +60,8 @@ type Trial struct {
 	Passed       bool    `json:"passed"`
 	Reason       string  `json:"reason,omitempty"` // why it did not
 	Answer       bool    `json:"answer,omitempty"`
+	Scale        float64 `json:"scale,omitempty"`    // of a mix's rates
+	Workload     string  `json:"workload,omitempty"` // of a mix: the one that Reason is about
 }
 
 // Purpose is why a step was run.

@@ -61,6 +61,8 @@ const (
 // ExperimentResult is an experiment, with no secret in its settings, and what it showed.
 type ExperimentResult struct {
 	Experiment
+	// Focus is the workload of a mix that the axes vary, if they vary exactly one. The cells are ranked by its figures.
+	Focus    string         `json:"focus,omitempty"`
 	Cells    []Cell         `json:"cells"`
 	Effects  []Effect       `json:"effects,omitempty"`
 	Warnings []perf.Warning `json:"warnings,omitempty"` // of the experiment, and one of each kind from its runs
@@ -85,6 +87,11 @@ type Cell struct {
 	Limits  []*Limit       `json:"limits,omitempty"`
 	Summary *Summary       `json:"summary,omitempty"` // of the runs that did not fail
 
+	// Mixes holds the whole runs of an experiment with workloads. Runs then has the figures of the workload in focus,
+	// or else of all together, with the failure and the expectations of the whole mix.
+	Mixes     []*perf.MixResult `json:"mixes,omitempty"`
+	Workloads []WorkloadSummary `json:"workloads,omitempty"`
+
 	given   settings.Given
 	cluster string // equal for cells that can share a cluster
 }
@@ -108,6 +115,12 @@ type Summary struct {
 	BatchBytes    float64       `json:"batch_bytes"`              // achieved
 	Limiter       perf.Limiter  `json:"limiter"`                  // of most runs
 	Standing      Standing      `json:"standing,omitempty"`
+}
+
+// WorkloadSummary is what a cell's runs show of one workload. It has no standing.
+type WorkloadSummary struct {
+	Name    string   `json:"name"`
+	Summary *Summary `json:"summary"`
 }
 
 // Score returns the cell's figure for a goal.
@@ -150,6 +163,8 @@ type Effect struct {
 	Finding Finding `json:"finding"`
 	Ratio   float64 `json:"ratio"` // best value over worst, at least 1; the median over the other axes' combinations
 	Message string  `json:"message"`
+	// Workload is whose figure it was, in a mix. It is empty for all workloads together.
+	Workload string `json:"workload,omitempty"`
 }
 
 // Finding is the kind of an effect.

@@ -23,6 +23,9 @@ type Experiment struct {
 	Settings perf.Settings `json:"settings"` // an axis wins over these
 	Vary     []Axis        `json:"vary"`
 	Expect   []string      `json:"expect,omitempty"`
+	// Workloads, if there are any, run together as a [perf.Mix] that shares Settings and Expect. Mode is then
+	// their default, or limit. An axis such as "orders.linger" varies one of them.
+	Workloads []perf.Workload `json:"workloads,omitempty"`
 
 	places map[setting]string // file:line
 }
