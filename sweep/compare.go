@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
@@ -51,34 +52,40 @@ type Difference struct {
 	New  string `json:"new"`
 }
 
-// Compare matches experiments by name, and cells by their values of the axes. Tolerance is a share, such as 0.05.
+// Compare matches experiments by name, cells by their values of the axes, and the workloads of a mix by name.
+// Tolerance is a share, such as 0.05.
 func Compare(before, after *Result, tolerance float64) *Comparison {
-	c := &Comparison{Kind: "compare", Version: 1, Tolerance: tolerance, Changes: []Change{}, Differences: []Difference{},
-		Obstacles: []string{}}
-	olds, news := cellsOf(before, len(after.Experiments) == 1), cellsOf(after, len(before.Experiments) == 1)
-	matches := map[string]labelled{}
-	for _, now := range news {
-		matches[now.key] = now
+	c := &Comparison{
+		Kind:        "compare",
+		Version:     1,
+		Tolerance:   tolerance,
+		Changes:     []Change{},
+		Differences: []Difference{},
+		Obstacles:   []string{},
 	}
-	for _, then := range olds {
-		now, ok := matches[then.key]
-		if delete(matches, then.key); ok {
-			c.compareCell(then, now)
-		} else {
-			c.obstacle(then, "is missing from the new result")
-		}
-	}
-	for _, now := range news {
-		if _, unmatched := matches[now.key]; unmatched {
-			c.obstacle(now, "is missing from the old result")
-		}
-	}
+
+	olds := cellsOf(before, len(after.Experiments) == 1)
+	news := cellsOf(after, len(before.Experiments) == 1)
+	c.match(olds, news, c.compareCell)
 	return c
 }
 
+// Gate reports whether any figure regressed. It returns an error that matches [perf.ErrBadInput] if
+// a regression could have gone unseen, because a gate that cannot fail must not pass.
+func (c *Comparison) Gate() (regressed bool, err error) {
+	var problems problem.List
+	for _, obstacle := range c.Obstacles {
+		problems.Add("--fail-on-regression", "could not fail: %s", obstacle)
+	}
+
+	regressed = slices.ContainsFunc(c.Changes, func(change Change) bool { return change.Regression })
+	return regressed, problems.Err()
+}
+
+// labelled is a cell, or one workload of a cell, with what names it and what matches it with its counterpart.
 type labelled struct {
 	*Cell
-	experiment, label, key string
+	experiment, label, workload, key string
 }
 
 // cellsOf ignores the name of a lone experiment if the other side has a lone one too.
@@ -86,72 +93,158 @@ func cellsOf(r *Result, otherIsLone bool) (cells []labelled) {
 	for i := range r.Experiments {
 		e := &r.Experiments[i]
 		for j := range e.Cells {
-			cell, values := &e.Cells[j], map[string]string{}
+			cell := &e.Cells[j]
+			if cell.Skipped != "" {
+				continue
+			}
+
+			values := map[string]string{}
 			for _, axis := range e.Vary {
 				values[axis.Name] = cell.Settings[axis.Name]
 			}
-			key := fmt.Sprint(values) // sorted by name
+
+			key := fmt.Sprint(values) // This sorts them by name.
 			if !otherIsLone || len(r.Experiments) > 1 {
 				key = e.Name + key
 			}
-			if cell.Skipped == "" {
-				cells = append(cells, labelled{cell, e.Name, e.Label(cell), key})
-			}
+			cells = append(cells, labelled{Cell: cell, experiment: e.Name, label: e.Label(cell), key: key})
 		}
 	}
 	return cells
 }
 
+func (l labelled) workloads() (parts []labelled) {
+	for _, name := range l.workloadNames() {
+		parts = append(parts, labelled{Cell: l.of(name), experiment: l.experiment, label: l.label, workload: name, key: name})
+	}
+	return parts
+}
+
+func (c *Comparison) match(olds, news []labelled, compare func(then, now labelled)) {
+	unmatched := map[string]labelled{}
+	for _, now := range news {
+		unmatched[now.key] = now
+	}
+
+	for _, then := range olds {
+		now, ok := unmatched[then.key]
+		delete(unmatched, then.key)
+		if ok {
+			compare(then, now)
+		} else {
+			c.obstacle(then, "is missing from the new result")
+		}
+	}
+
+	for _, now := range news {
+		if _, ok := unmatched[now.key]; ok {
+			c.obstacle(now, "is missing from the old result")
+		}
+	}
+}
+
 func (c *Comparison) obstacle(cell labelled, format string, args ...any) {
-	c.Obstacles = append(c.Obstacles, cmp.Or(cell.label, cell.experiment)+" "+fmt.Sprintf(format, args...))
+	name := cmp.Or(cell.label, cell.experiment)
+	if cell.workload != "" {
+		name = cell.workload + " in " + name
+	}
+	c.Obstacles = append(c.Obstacles, name+" "+fmt.Sprintf(format, args...))
 }
 
 func (c *Comparison) compareCell(then, now labelled) {
-	olds, news := then.sound(), now.sound()
-	if min(len(olds), len(news)) < leastRuns {
-		c.obstacle(now, "has %d and %d good runs, and significance needs %d a side", len(olds), len(news), leastRuns)
+	olds, news := len(then.sound()), len(now.sound())
+	if min(olds, news) < leastRuns {
+		c.obstacle(now, "has %d and %d good runs, and significance needs %d a side", olds, news, leastRuns)
 	}
-	if len(olds) == 0 || len(news) == 0 {
+
+	wasMix, isMix := len(then.Mixes) > 0, len(now.Mixes) > 0
+	switch {
+	case olds == 0 || news == 0:
+	case wasMix != isMix:
+		c.obstacle(now, "is a mix of workloads on one side only")
+	case isMix:
+		c.noteDifferences(differences(then.Mixes[0].Settings, now.Mixes[0].Settings, "group"))
+		c.match(then.workloads(), now.workloads(), c.compareWorkload)
+	default:
+		c.noteDifferences(differences(then.sound()[0].Settings, now.sound()[0].Settings, "group"))
+		c.compareRuns(then, now)
+	}
+}
+
+func (c *Comparison) compareWorkload(then, now labelled) {
+	olds, news := then.sound(), now.sound()
+	if len(olds) != len(then.Runs) || len(news) != len(now.Runs) || len(olds) == 0 || len(news) == 0 {
+		c.obstacle(now, "has runs in which it moved no record")
 		return
 	}
-	if a, b := olds[0], news[0]; a.Mode != b.Mode || a.Flow().Engine != b.Flow().Engine {
-		c.obstacle(now, "was measured in different ways: %s with the %s engine, then %s with the %s engine", a.Mode, a.Flow().Engine,
-			b.Mode, b.Flow().Engine)
-	}
+
 	for _, d := range differences(olds[0].Settings, news[0].Settings, "group") {
+		if shared := slices.Contains(c.Differences, d); !shared {
+			d.Name = target{now.workload, d.Name}.String()
+			c.noteDifferences([]Difference{d})
+		}
+	}
+	c.compareRuns(then, now)
+}
+
+func (c *Comparison) noteDifferences(found []Difference) {
+	for _, d := range found {
 		if !slices.Contains(c.Differences, d) {
 			c.Differences = append(c.Differences, d)
 		}
 	}
-	if slices.ContainsFunc(slices.Concat(olds, news), func(r *perf.Result) bool { return r.Warned(warning.DrainHurried) }) {
+}
+
+// compareRuns takes the medians of the runs, for percentiles too: one stalled run would set a pooled p99, and hide
+// a change in all the others.
+func (c *Comparison) compareRuns(then, now labelled) {
+	olds, news := then.sound(), now.sound()
+	if a, b := olds[0], news[0]; a.Mode != b.Mode || a.Flow().Engine != b.Flow().Engine {
+		c.obstacle(now, "was measured in different ways: %s with the %s engine, then %s with the %s engine",
+			a.Mode, a.Flow().Engine, b.Mode, b.Flow().Engine)
+	}
+
+	hurried := func(r *perf.Result) bool { return r.Warned(warning.DrainHurried) }
+	if slices.ContainsFunc(slices.Concat(olds, news), hurried) {
 		c.obstacle(now, "has a run whose consumers never caught up, so its end-to-end latency is too low")
 	}
-	// Medians of the runs, for percentiles too: one stalled run would set a pooled p99, and hide a change in all the others.
-	add := func(name, unit string, f figure, scale float64, worse int) {
-		a, b := f.of(olds), f.of(news)
+
+	for _, f := range comparedFigures {
+		a, b := f.figure.of(olds), f.figure.of(news)
 		if len(a) == 0 || len(b) == 0 {
-			return
+			continue
 		}
-		before, after := spreadOf(a).Median/scale, spreadOf(b).Median/scale
-		change := Change{Experiment: now.experiment, Cell: now.label, Figure: name, Unit: unit, Old: before, New: after,
-			OldRuns: len(a), NewRuns: len(b), Change: units.Ratio(after-before, before)}
+
+		change := Change{Experiment: now.experiment, Cell: now.label, Workload: now.workload, Figure: f.name, Unit: f.unit}
+		change.Old, change.New = spreadOf(a).Median/f.scale, spreadOf(b).Median/f.scale
+		change.OldRuns, change.NewRuns = len(a), len(b)
+		change.Change = units.Ratio(change.New-change.Old, change.Old)
+
 		if p, significant, enough := differ(a, b); enough {
-			change.P, change.Significant = p, significant
+			change.P = p
+			change.Significant = significant
 		}
-		change.Regression = change.Significant && float64(worse)*change.Change > c.Tolerance
+		change.Regression = change.Significant && f.worse*change.Change > c.Tolerance
 		c.Changes = append(c.Changes, change)
 	}
-	add("throughput", "MB/s", bytesPerSec, units.MB, -1)
-	add("p99", "ms", produceLatency.p99, 1, +1)
-	add("e2e.p99", "ms", endToEndLatency.p99, 1, +1)
+}
+
+var comparedFigures = []struct {
+	name, unit string
+	figure     figure
+	scale      float64
+	worse      float64 // the sign of a change for the worse
+}{
+	{"throughput", "MB/s", bytesPerSec, units.MB, -1},
+	{"p99", "ms", produceLatency.p99, 1, +1},
+	{"e2e.p99", "ms", endToEndLatency.p99, 1, +1},
 }
 
 func differences(before, after perf.Settings, ignored ...string) (found []Difference) {
-	all := maps.Clone(before)
-	if all == nil {
-		all = perf.Settings{}
-	}
+	all := perf.Settings{}
+	maps.Copy(all, before)
 	maps.Copy(all, after)
+
 	for _, name := range slices.Sorted(maps.Keys(all)) {
 		if before[name] != after[name] && !slices.Contains(ignored, name) {
 			found = append(found, Difference{name, before[name], after[name]})

@@ -5,126 +5,99 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )
 
-// contrast is what an axis did in each combination of the other axes.
-type contrast struct {
-	ratios              []float64 // best over worst
-	significant, tested int
-	batchRatio          float64 // the largest, of achieved batch sizes
-	winners             map[string]int
-	restarts            bool // the cells compared ran on different clusters
-}
-
-func (e *ExperimentResult) contrast(axis string, cells []*Cell, goal Goal) contrast {
-	const leastRatio = 1.01 // a real difference below 1% is none that matters
-	groups := map[string][]*Cell{}
-	for _, cell := range cells {
-		var others strings.Builder
-		for _, other := range e.Vary {
-			if other.Name != axis {
-				others.WriteString(cell.Settings[other.Name] + "\x00")
-			}
-		}
-		groups[others.String()] = append(groups[others.String()], cell)
-	}
-	c := contrast{winners: map[string]int{}}
-	for _, group := range groups {
-		if len(group) < 2 {
-			continue
-		}
-		slices.SortFunc(group, func(a, b *Cell) int { return cmp.Compare(a.Summary.BatchBytes, b.Summary.BatchBytes) })
-		c.batchRatio = max(c.batchRatio, units.Ratio(group[len(group)-1].Summary.BatchBytes, group[0].Summary.BatchBytes))
-		slices.SortFunc(group, func(a, b *Cell) int { return cmp.Compare(a.Summary.Score(goal), b.Summary.Score(goal)) })
-		low, high := group[0], group[len(group)-1]
-		ratio := high.Summary.Score(goal) / low.Summary.Score(goal)
-		c.ratios = append(c.ratios, ratio)
-		if goal == BestThroughput {
-			c.winners[high.Settings[axis]]++
-		} else {
-			c.winners[low.Settings[axis]]++
-		}
-		c.restarts = c.restarts || low.cluster != high.cluster
-		if significant, enough := extremeStandsOut(group, goal.figure()); enough {
-			if c.tested++; significant && ratio >= leastRatio {
-				c.significant++
-			}
-		}
-	}
-	return c
-}
-
-// extremeStandsOut tests the first and the last cell, each against the runs of all the others. Any cell could have come
-// out there by chance, so the p-value is multiplied by their number. Two cells make only one test.
-func extremeStandsOut(sorted []*Cell, f figure) (significant, enough bool) {
-	runs := func(cells []*Cell) (values []float64) {
-		for _, cell := range cells {
-			values = append(values, f.of(cell.sound())...)
-		}
-		return values
-	}
-	last := len(sorted) - 1
-	pLow, significant, enough := differ(runs(sorted[:1]), runs(sorted[1:]))
-	if len(sorted) == 2 {
-		return significant, enough
-	}
-	pHigh, _, enoughHigh := differ(runs(sorted[last:]), runs(sorted[:last]))
-	return min(pLow, pHigh)*float64(len(sorted)) < 1-confidence, enough && enoughHigh
-}
-
-func (e *ExperimentResult) effect(axis string, cells []*Cell, goal Goal) (Effect, bool) {
-	const sameBatches, largeRatio = 1.15, 1.25
-	c := e.contrast(axis, cells, goal)
+// effect says what an axis did to the figure of a contest. It reports false if no two cells can be compared.
+func (e *ExperimentResult) effect(axis Axis, in contest) (Effect, bool) {
+	c := e.contrast(axis.Name, in)
 	if len(c.ratios) == 0 {
 		return Effect{}, false
 	}
-	ratios := spreadOf(c.ratios)
-	all := func(limiter perf.Limiter) bool {
-		return goal == BestThroughput && !slices.ContainsFunc(cells, func(c *Cell) bool { return c.Summary.Limiter != limiter })
+
+	// Some findings are about the setting itself, and so hold only for a workload that has it.
+	own := ""
+	t := e.targetOf(axis)
+	if !e.isMix() || in.workload != "" && (t.workload == "" || t.workload == in.workload) {
+		own = t.setting
 	}
-	size := fmt.Sprintf("%s× in %s", units.Grouped(ratios.Median, 2), goal)
-	if low, high := slices.Min(c.ratios), slices.Max(c.ratios); high > 1.1*low {
-		size = fmt.Sprintf("%s× to %s× in %s, depending on the other axes", units.Grouped(low, 2), units.Grouped(high, 2), goal)
+
+	finding, message := c.hidden(t.setting, own, in)
+	if finding == "" {
+		finding, message = c.judge(in)
 	}
-	// Among many combinations, one in twenty differs by chance.
-	mattered := c.significant > 0 && 5*c.significant >= c.tested
-	effect := func(finding Finding, format string, args ...any) (Effect, bool) {
-		return Effect{Axis: axis, Finding: finding, Ratio: ratios.Median, Message: fmt.Sprintf(format, args...)}, true
-	}
-	switch {
-	case axis == "batch-size" && c.batchRatio < sameBatches:
+	return Effect{Axis: axis.Name, Workload: in.workload, Finding: finding, Ratio: c.median(), Message: message}, true
+}
+
+const largeRatio = 1.25
+
+func (c contrast) median() float64 { return spreadOf(c.ratios).Median }
+
+// mattered allows for chance, which among many combinations makes one in twenty differ.
+func (c contrast) mattered() bool { return c.significant > 0 && 5*c.significant >= c.tested }
+
+func (in contest) allLimitedBy(limiter perf.Limiter) bool {
+	otherwise := func(c *Cell) bool { return c.Summary.Limiter != limiter }
+	return in.goal == BestThroughput && !slices.ContainsFunc(in.cells, otherwise)
+}
+
+// hidden returns a finding if the runs gave a setting no chance to show its effect.
+func (c contrast) hidden(name, own string, in contest) (Finding, string) {
+	const sameBatches = 1.15
+	setsRate := name == "throughput" || name == "record-size"
+
+	switch first := in.cells[0]; {
+	case own == "batch-size" && c.batchRatio < sameBatches:
 		remedy := "Raise linger or the rate, so that they fill."
-		if cells[0].Settings["engine"] == string(perf.BatchEngine) { // whose batches are always full
+		if cmp.Or(first.Runs[0].Settings["engine"], first.Settings["engine"]) == string(perf.BatchEngine) { // Its batches are always full.
 			remedy = "A batch holds at least one record, and at most max.request.size."
 		}
-		return effect(NoEffect, "had no effect: batches stayed at about %s whatever it was. %s", units.Size(cells[0].Summary.BatchBytes),
-			remedy)
-	case all(perf.ByThrottle) && axis != "throughput" && axis != "record-size":
-		return effect(HiddenByThrottle,
-			"was hidden by the throttle, which every run reached. Run unthrottled, or compare latency with --best p99.")
-	case all(perf.ByGenerator) && !mattered && ratios.Median < largeRatio:
-		return effect(HiddenByGenerator,
-			"was hidden by the generator, which limited every run. Use more producers, cores or the batch engine.")
-	case c.tested == 0:
-		return effect(TooFewRuns, "showed %s, but under %d runs a cell cannot tell that from chance.", size, leastRuns)
-	case !mattered && ratios.Median >= largeRatio:
-		return effect(TooFewRuns, "showed %s, but the runs vary too much to tell that from chance. Add runs: --resume takes a "+
-			"higher --runs.", size)
-	case mattered && c.restarts && slices.Max(c.ratios) < largeRatio: // all runs on a cluster share its luck, so the test is blind to it
-		return effect(TooFewRuns, "showed %s, but each value ran on a cluster of its own, and two starts of one cluster can differ "+
-			"by that much. Repeat the sweep.", size)
-	case !mattered:
-		return effect(NoDifference, "made no difference that these runs can tell from chance.")
+		return NoEffect, fmt.Sprintf("had no effect: batches stayed at about %s whatever it was. %s",
+			units.Size(first.Summary.BatchBytes), remedy)
+
+	case in.allLimitedBy(perf.ByThrottle) && !setsRate:
+		return HiddenByThrottle, "was hidden by the throttle, which every run reached. Run unthrottled, or compare latency with --best p99."
+
+	case in.allLimitedBy(perf.ByGenerator) && !c.mattered() && c.median() < largeRatio:
+		return HiddenByGenerator, "was hidden by the generator, which limited every run. Use more producers, cores or the batch engine."
 	}
+	return "", ""
+}
+
+func (c contrast) judge(in contest) (Finding, string) {
+	size := c.size(in.goal)
+
+	switch {
+	case c.tested == 0 && in.rivals > 1:
+		return TooFewRuns, fmt.Sprintf("showed %s, but so few runs cannot tell that from chance among %s.", size,
+			units.Plural(in.rivals, "workload"))
+	case c.tested == 0:
+		return TooFewRuns, fmt.Sprintf("showed %s, but under %d runs a cell cannot tell that from chance.", size, leastRuns)
+	case !c.mattered() && c.median() >= largeRatio:
+		return TooFewRuns, fmt.Sprintf("showed %s, but the runs vary too much to tell that from chance. Add runs: --resume takes a "+
+			"higher --runs.", size)
+	case !c.mattered():
+		return NoDifference, "made no difference that these runs can tell from chance."
+	case c.restarts && slices.Max(c.ratios) < largeRatio: // All runs on a cluster share its luck, so the test is blind to it.
+		return TooFewRuns, fmt.Sprintf("showed %s, but each value ran on a cluster of its own, and two starts of one cluster can differ "+
+			"by that much. Repeat the sweep.", size)
+	}
+
 	if len(c.winners) == 1 {
 		size += "; " + slices.Collect(maps.Keys(c.winners))[0] + " was best"
 	}
-	if all(perf.ByGenerator) {
+	if in.allLimitedBy(perf.ByGenerator) {
 		size += ". The generator limited every run, so that is its effect on the client"
 	}
-	return effect(Mattered, "mattered: %s.", size)
+	return Mattered, "mattered: " + size + "."
+}
+
+func (c contrast) size(goal Goal) string {
+	low, high := slices.Min(c.ratios), slices.Max(c.ratios)
+	if high > 1.1*low {
+		return fmt.Sprintf("%s× to %s× in %s, depending on the other axes", units.Grouped(low, 2), units.Grouped(high, 2), goal)
+	}
+	return fmt.Sprintf("%s× in %s", units.Grouped(c.median(), 2), goal)
 }

@@ -10,7 +10,9 @@ import (
 func estimate(c *settings.Config) Estimate {
 	size := float64(c.Payload.MinSize+c.Payload.MaxSize) / 2
 	rate := (c.Throughput.Records(size) + c.RampTo.Records(size)) / 2
-	seconds, records := c.Duration.Seconds(), float64(c.Records)
+	seconds := c.Duration.Seconds()
+	records := float64(c.Records)
+
 	switch {
 	case c.Mode == settings.Limit:
 		return Estimate{Seconds: c.MaxTime.Seconds()}
@@ -22,6 +24,7 @@ func estimate(c *settings.Config) Estimate {
 	if seconds > 0 {
 		seconds += c.Warmup.Seconds()
 	}
+
 	switch {
 	case c.Mode == settings.Consume && c.Fills():
 		return Estimate{seconds, cmp.Or(records*size, settings.DefaultFillBytes)}
@@ -31,4 +34,26 @@ func estimate(c *settings.Config) Estimate {
 		records = rate * seconds
 	}
 	return Estimate{seconds, records*size + float64(c.Backlog)}
+}
+
+// estimateMix leaves a figure at zero if it depends on the cluster's speed for any workload.
+func estimateMix(mix *settings.Mix) Estimate {
+	var whole Estimate
+	knowsSeconds, knowsBytes := true, true
+	for _, c := range mix.Workloads {
+		part := estimate(c)
+		whole.Seconds = max(whole.Seconds, c.StartAfter.Seconds()+part.Seconds)
+		whole.Bytes += part.Bytes
+
+		knowsSeconds = knowsSeconds && part.Seconds > 0
+		knowsBytes = knowsBytes && (part.Bytes > 0 || !c.Mode.Writes())
+	}
+
+	if !knowsSeconds {
+		whole.Seconds = 0
+	}
+	if !knowsBytes {
+		whole.Bytes = 0
+	}
+	return whole
 }

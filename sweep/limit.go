@@ -1,7 +1,6 @@
 package sweep
 
 import (
-	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -75,49 +74,54 @@ const (
 )
 
 // FindLimit brackets the limit, bisects to 5% and confirms with a longer run. The workload's mode is ignored.
-// If ctx ends, it returns what it has found so far.
+// If ctx ends, it returns what it has found so far. [RunOnce] searches over a mix.
 func FindLimit(ctx context.Context, runner *perf.Runner, workload perf.Workload) (*Limit, error) {
-	given, err := settings.FromMap(workload.Settings)
+	workload.Mode = perf.ModeLimit
+	config, err := draftOf(workload).Resolve()
 	if err != nil {
 		return nil, err
 	}
-	config, err := settings.Resolve(settings.Limit, given)
-	expectations, expectErr := expect.ParseAll("--expect", workload.Expect)
-	if err = cmp.Or(err, expectErr); err != nil {
-		return nil, err
-	}
-	mode, err := stepMode(config, expectations)
+
+	mode, err := stepMode(config)
 	if err != nil {
 		return nil, err
 	}
-	base := given.Texts()
-	maps.DeleteFunc(base, func(name, _ string) bool { return name == "confirm" || name == "max-time" })
-	base["engine"] = string(config.Engine)
-	s := &search{
-		stepTime: config.Duration, confirmTime: config.Confirm, maxTime: config.MaxTime, notify: runner.Notify,
-		limit: &Limit{Kind: "limit", Version: 1, Settings: config.Effective, Expect: workload.Expect, Warnings: []perf.Warning{}},
-		run: func(rate float64, length time.Duration) (*perf.Result, error) {
-			step := maps.Clone(base)
-			if step["duration"] = length.String(); rate > 0 {
-				step["throughput"] = units.Plain(rate)
-			}
-			return runner.Run(ctx, perf.Workload{Mode: mode, Settings: withFreshGroup(step), Expect: workload.Expect})
-		},
+
+	base := load{mode: mode, Mix: perf.Mix{Expect: workload.Expect, Origins: workload.Origins}}
+	base.Settings = canonical(workload.Settings, new(problem.List)) // Resolve has accepted the names.
+	maps.DeleteFunc(base.Settings, func(name, _ string) bool { return settings.ScopeOf(name) == settings.OfSearch })
+	base.Settings["engine"] = string(config.Engine)
+
+	s := newSearch(config, runner.Notify)
+	s.limit.Settings = config.Effective
+	s.limit.Expect = workload.Expect
+	s.run = func(rate float64, length time.Duration) (step, error) {
+		next := base.withFreshGroups()
+		next.Settings["duration"] = length.String()
+		if rate > 0 {
+			next.Settings["throughput"] = units.Plain(rate)
+		}
+
+		run, err := runner.Run(ctx, next.alone())
+		return step{whole: run}, err
 	}
 	return s.find(ctx)
 }
 
 // stepMode runs consumers too if a setting or an expectation is about them.
-func stepMode(config *settings.Config, expectations []expect.Expectation) (perf.Mode, error) {
-	for _, e := range expectations {
-		if e.Source == expect.Throughput || e.Source == expect.ConsumeThroughput {
-			return "", problem.New("--expect", "%q: the search sets the throughput, so expect something of latency, errors or lag", e.Text)
-		}
+func stepMode(config *settings.Config) (perf.Mode, error) {
+	if i := slices.IndexFunc(config.Expectations, isOfThroughput); i >= 0 {
+		return "", problem.New("--expect", "%q: the search sets the throughput, so expect something of latency, errors or lag",
+			config.Expectations[i].Text)
 	}
-	consumes := slices.ContainsFunc(expectations, expect.Expectation.NeedsConsumers) ||
-		slices.ContainsFunc(settings.Table, func(row settings.Row) bool {
-			return row.Group == "Consumer" && row.Property == "" && config.Has(row.Name)
-		})
+
+	// A client property does not count, because a properties file often holds those of producers and consumers alike.
+	asksForConsumers := func(row settings.Row) bool {
+		return row.Role == settings.Reading && row.Property == "" && config.Has(row.Name)
+	}
+	consumes := slices.ContainsFunc(config.Expectations, expect.Expectation.NeedsConsumers) ||
+		slices.ContainsFunc(settings.Table, asksForConsumers)
+
 	switch {
 	case !consumes:
 		return perf.ModeProduce, nil
@@ -125,4 +129,8 @@ func stepMode(config *settings.Config, expectations []expect.Expectation) (perf.
 		return "", problem.New(config.Where("engine"), "a search with consumers needs the client engine")
 	}
 	return perf.ModeEndToEnd, nil
+}
+
+func isOfThroughput(e expect.Expectation) bool {
+	return e.Source == expect.Throughput || e.Source == expect.ConsumeThroughput
 }

@@ -23,10 +23,15 @@ func Parse(filename string, data []byte) (*Scenario, error) {
 	if err != nil {
 		return nil, err
 	}
+
+	top := Experiment{
+		Name:     strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)),
+		Settings: perf.Settings{},
+		places:   map[setting]string{},
+	}
 	var r scenarioReader
-	top := Experiment{Name: strings.TrimSuffix(filepath.Base(filename), filepath.Ext(filename)), Settings: perf.Settings{},
-		places: map[setting]string{}}
 	list := r.readBlock(root, &top, true)
+
 	scenario := &Scenario{Name: top.Name}
 	switch {
 	case list == nil:
@@ -48,84 +53,133 @@ type scenarioReader struct {
 
 // readExperiments reads one item of a list: a block, or the name of a bundled scenario.
 func (r *scenarioReader) readExperiments(item *yamlfile.Node, top Experiment, number int) []Experiment {
-	const mostValues = 200_000
-	if r.values += 20 + len(top.places); r.values > mostValues {
+	const mostValues, ofBlock = 200_000, 20
+
+	r.values += ofBlock*(1+len(top.Workloads)) + len(top.places)
+	if r.values > mostValues {
 		r.problems.Add(item.Where, "too many experiments")
 		return nil
 	}
-	e := top
-	e.Name, e.Settings, e.places = top.Name+"-"+units.Plain(float64(number)), maps.Clone(top.Settings), maps.Clone(top.places)
-	if item.Kind != yamlfile.Scalar {
-		r.readBlock(item, &e, false)
-		return []Experiment{e}
+	if item.Kind == yamlfile.Scalar {
+		return r.include(item, top)
 	}
+
+	e := top
+	e.Name = fmt.Sprintf("%s-%d", top.Name, number)
+	e.Settings = maps.Clone(top.Settings)
+	e.places = maps.Clone(top.places)
+	r.readBlock(item, &e, false)
+	return []Experiment{e}
+}
+
+// include reads a bundled scenario. The top level overrides its experiments, as flags would.
+func (r *scenarioReader) include(item *yamlfile.Node, top Experiment) []Experiment {
+	const ofBundled = 500
+
 	data, err := scenarios.Read(item.Text)
 	if err != nil {
 		r.problems.Add(item.Where, "%v", err)
 		return nil
 	}
+
 	bundled, err := Parse(item.Text+".yaml", data)
 	if err != nil {
 		r.problems.Merge(item.Where, err)
 		return nil
 	}
-	for i := range bundled.Experiments { // the top level overrides them, as flags would
-		included := &bundled.Experiments[i]
-		maps.Copy(included.Settings, top.Settings)
-		maps.Copy(included.places, top.places)
-		included.Vary = slices.Concat(slices.DeleteFunc(slices.Clone(included.Vary), func(a Axis) bool { return top.varies(a.Name) }),
-			top.Vary)
-		if included.Runs = cmp.Or(top.Runs, included.Runs); top.Expect != nil {
-			included.Expect = top.Expect
+
+	for i := range bundled.Experiments {
+		e := &bundled.Experiments[i]
+		maps.Copy(e.Settings, top.Settings)
+		maps.Copy(e.places, top.places)
+
+		kept := slices.DeleteFunc(slices.Clone(e.Vary), func(axis Axis) bool { return top.varies(axis.Name) })
+		e.Vary = slices.Concat(kept, top.Vary)
+		e.Runs = cmp.Or(top.Runs, e.Runs)
+		if top.Expect != nil {
+			e.Expect = top.Expect
 		}
-		r.values += 500
+		r.values += ofBundled
 	}
 	return bundled.Experiments
 }
 
-var blockKeys = []string{"name", "mode", "runs", "settings", "vary", "expect", "experiments"}
+var blockKeys = []string{"name", "mode", "runs", "settings", "vary", "expect", "workloads", "experiments"}
 
 // readBlock reads keys into e, and returns the list of experiments if there is one.
 func (r *scenarioReader) readBlock(block *yamlfile.Node, e *Experiment, topLevel bool) (list *yamlfile.Node) {
+	var vary *yamlfile.Node
 	for _, entry := range r.entries(block) {
-		var err error
 		switch key := yamlfile.Name(entry.Key); {
 		case key == "name":
 			e.Name = cmp.Or(r.scalar(entry), e.Name)
 		case key == "mode":
-			var mode settings.Mode
-			mode, err = units.Choice(r.scalar(entry), settings.Modes...)
-			e.Mode = perf.Mode(mode)
+			e.Mode = r.mode(entry, settings.Modes)
+			e.places[setting{key, string(e.Mode)}] = entry.Where
 		case key == "runs":
-			var runs int64
-			if runs, err = units.Count(r.scalar(entry)); err == nil && (runs < 1 || runs > mostRuns) {
-				err = fmt.Errorf("runs must be from 1 to %d", mostRuns)
-			}
-			e.Runs = int(runs)
+			e.Runs = r.runs(entry)
 		case key == "settings":
-			r.eachSetting(entry, e, func(name string, value *yamlfile.Node) { e.Settings[name] = r.settingText(name, value) })
+			r.readSettings(entry, func(name, text, where string) {
+				e.Settings[name] = text
+				e.places[setting{name, text}] = where
+			})
 		case key == "vary":
-			e.Vary = nil
-			r.eachSetting(entry, e, func(name string, values *yamlfile.Node) { e.Vary = append(e.Vary, r.axis(name, values)) })
+			vary = entry
 		case key == "expect":
-			e.Expect = nil
-			for _, item := range entry.Items() {
-				e.Expect = append(e.Expect, r.scalar(item))
-				_, err := expect.Parse(item.Text)
-				r.problems.Merge(item.Where, err)
-			}
+			e.Expect = r.expectations(entry, func(text, where string) { e.places[setting{key, text}] = where })
+		case key == "workloads":
+			e.Workloads = r.workloads(entry)
+			e.places[setting{key, ""}] = entry.Where
 		case key == "experiments" && topLevel:
 			list = entry
 		default:
-			hint := problem.Suggest(key, slices.DeleteFunc(slices.Clone(blockKeys), func(k string) bool { return k == key }))
-			if _, err := settings.Canonical(entry.Key); err == nil {
-				hint = "; it belongs under settings or vary"
-			}
-			r.problems.Add(entry.Where, "unknown key %q%s", entry.Key, hint)
+			r.refuseKey(entry, blockKeys, "settings or vary")
 		}
-		r.problems.Merge(entry.Where, err)
+	}
+
+	// Axes are read last, because they may name workloads.
+	if vary != nil {
+		r.readAxes(vary, e)
 	}
 	return list
+}
+
+func (r *scenarioReader) refuseKey(entry *yamlfile.Node, known []string, homeOfSettings string) {
+	key := yamlfile.Name(entry.Key)
+	others := slices.DeleteFunc(slices.Clone(known), func(k string) bool { return k == key })
+
+	hint := problem.Suggest(key, others)
+	if _, err := settings.Canonical(entry.Key); err == nil {
+		hint = "; it belongs under " + homeOfSettings
+	}
+	r.problems.Add(entry.Where, "unknown key %q%s", entry.Key, hint)
+}
+
+func (r *scenarioReader) mode(entry *yamlfile.Node, allowed []settings.Mode) perf.Mode {
+	mode, err := units.Choice(r.scalar(entry), allowed...)
+	r.problems.Merge(entry.Where, err)
+	return perf.Mode(mode)
+}
+
+func (r *scenarioReader) runs(entry *yamlfile.Node) int {
+	runs, err := units.Count(r.scalar(entry))
+	if err == nil && (runs < 1 || runs > mostRuns) {
+		err = fmt.Errorf("runs must be from 1 to %d", mostRuns)
+	}
+
+	r.problems.Merge(entry.Where, err)
+	return int(runs)
+}
+
+func (r *scenarioReader) expectations(entry *yamlfile.Node, place func(text, where string)) (texts []string) {
+	for _, item := range entry.Items() {
+		texts = append(texts, r.scalar(item))
+		place(item.Text, item.Where)
+
+		_, err := expect.Parse(item.Text)
+		r.problems.Merge(item.Where, err)
+	}
+	return texts
 }
 
 func (r *scenarioReader) entries(node *yamlfile.Node) []*yamlfile.Node {
@@ -141,70 +195,4 @@ func (r *scenarioReader) scalar(node *yamlfile.Node) string {
 		r.problems.Add(node.Where, "%s needs one value", cmp.Or(node.Key, "each item"))
 	}
 	return node.Text
-}
-
-// eachSetting visits settings under their canonical names. Kafka's keys may be nested, as in topic-config: {retention.ms: 1}.
-func (r *scenarioReader) eachSetting(node *yamlfile.Node, e *Experiment, visit func(name string, value *yamlfile.Node)) {
-	seen := map[string]string{}
-	one := func(spelled string, value *yamlfile.Node) {
-		name, err := settings.Canonical(spelled)
-		if r.problems.Merge(value.Where, err); err != nil {
-			return
-		}
-		if first, repeated := seen[name]; repeated {
-			r.problems.Add(value.Where, "%s is repeated; keep this one or the one at %s", name, first)
-		}
-		seen[name] = value.Where
-		for _, item := range value.Items() {
-			e.places[setting{name, item.Text}] = item.Where
-		}
-		e.places[setting{name, ""}] = value.Where
-		visit(name, value)
-	}
-	for _, entry := range r.entries(node) {
-		if family := yamlfile.Name(entry.Key); !slices.Contains(settings.Families, family) {
-			one(entry.Key, entry)
-		} else if entry.Kind == yamlfile.Map {
-			for _, inner := range entry.Children {
-				one(family+"."+inner.Key, inner)
-			}
-		} else {
-			for _, item := range entry.Items() { // key=value, as the flag takes it
-				key, text, ok := strings.Cut(item.Text, "=")
-				if !ok {
-					r.problems.Add(item.Where, "%s needs key=value, or a map", family)
-					continue
-				}
-				one(family+"."+strings.TrimSpace(key),
-					&yamlfile.Node{Kind: yamlfile.Scalar, Text: strings.TrimSpace(text), Where: item.Where})
-			}
-		}
-	}
-}
-
-func (r *scenarioReader) settingText(name string, value *yamlfile.Node) string {
-	items := value.Items()
-	if len(items) > 1 && name != "bootstrap-server" {
-		r.problems.Add(value.Where, "%s has several values; move it under vary", name)
-	} else if len(items) == 0 && !strings.HasPrefix(name, settings.CommandProperty) {
-		r.problems.Add(value.Where, "%s has no value", name)
-	}
-	return strings.Join(r.axisValues(items), ",")
-}
-
-func (r *scenarioReader) axis(name string, values *yamlfile.Node) Axis {
-	axis := Axis{name, r.axisValues(values.Items())}
-	// YAML reads [1,000, 2,000] as four values, and 000 is a valid linger.
-	thousands := func(v string) bool { return len(v) == 3 && v[0] == '0' && strings.Trim(v, "0123456789") == "" }
-	if i := slices.IndexFunc(axis.Values, thousands); i > 0 {
-		r.problems.Add(values.Where, "%s,%s is two values in a list; write a number without commas", axis.Values[i-1], axis.Values[i])
-	}
-	return axis
-}
-
-func (r *scenarioReader) axisValues(items []*yamlfile.Node) (texts []string) {
-	for _, item := range items {
-		texts = append(texts, r.scalar(item))
-	}
-	return texts
 }

@@ -6,12 +6,9 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )
@@ -19,33 +16,55 @@ import (
 const (
 	defaultRuns = 6
 	mostRuns    = 1000
-	mostCells   = 10_000
+	mostCells   = 10_000 // A cell counts once for each of its workloads.
 )
 
 // Prepare checks every cell of a scenario, and returns its result with no run in it yet. It connects to nothing.
 func Prepare(scenario *Scenario) (*Result, error) {
-	p := preparer{scenario: scenario, loaded: map[string]bool{}}
-	result := &Result{Kind: "sweep", Version: 1, Name: scenario.Name, Goal: BestThroughput}
-	cells := 0.0
-	for _, e := range scenario.Experiments {
-		product := 1.0
-		for _, axis := range e.Vary {
-			product *= float64(len(axis.Values))
-		}
-		if cells += product; cells > mostCells {
-			return nil, problem.New(e.where(e.lastAxis(), ""), "the sweep has over %s cells", units.Whole(mostCells))
-		}
+	if err := checkSize(scenario); err != nil {
+		return nil, err
 	}
-	for i, e := range scenario.Experiments {
-		if slices.ContainsFunc(scenario.Experiments[:i], func(other Experiment) bool { return other.Name == e.Name }) {
+
+	p := preparer{scenario: scenario, loaded: map[string]bool{}, allPaced: true}
+	result := &Result{Kind: "sweep", Version: 1, Name: scenario.Name, Goal: BestThroughput}
+	named := map[string]bool{}
+	for _, e := range scenario.Experiments {
+		if named[e.Name] {
 			p.problems.Add(scenario.Name, "two experiments are named %q", e.Name)
 		}
+		named[e.Name] = true
 		result.Experiments = append(result.Experiments, p.prepare(e))
 	}
+
 	if len(p.problems) == 0 && result.Count().Total == 0 {
 		p.problems.Merge("", cmp.Or(p.impossible, errors.New("the scenario has no experiment")))
 	}
+	if p.allPaced {
+		result.Goal = BestP99
+	}
 	return result, p.problems.Err()
+}
+
+func checkSize(scenario *Scenario) error {
+	cells := 0.0
+	for _, e := range scenario.Experiments {
+		product := float64(max(1, len(e.Workloads)))
+		for _, axis := range e.Vary {
+			product *= float64(len(axis.Values))
+		}
+
+		cells += product
+		if cells <= mostCells {
+			continue
+		}
+
+		counting := ""
+		if e.isMix() {
+			counting = ", counting each once for every workload"
+		}
+		return problem.New(e.where(e.lastAxis(), ""), "the sweep has over %s cells%s", units.Whole(mostCells), counting)
+	}
+	return nil
 }
 
 type preparer struct {
@@ -53,166 +72,201 @@ type preparer struct {
 	problems   problem.List
 	impossible error           // the first reason to skip a cell
 	loaded     map[string]bool // sets of files that were checked
+	allPaced   bool            // Every cell is a mix whose ranked workloads have set rates, so only latency can differ.
 }
 
 func (p *preparer) prepare(e Experiment) ExperimentResult {
 	before := len(p.problems)
-	e.Mode, e.Runs = cmp.Or(e.Mode, perf.ModeProduce), cmp.Or(e.Runs, defaultRuns)
-	if _, err := units.Choice(string(e.Mode), settings.Modes...); err != nil {
-		p.problems.Merge("--mode", err)
-	}
-	if e.Runs < 1 || e.Runs > mostRuns {
-		p.problems.Add("--runs", "must be from 1 to %d", mostRuns)
-	}
-	expectations, err := expect.ParseAll("--expect", e.Expect)
-	p.problems.Merge("", err)
-	base := p.baseSettings(&e)
+	e.Mode = e.mode()
+	e.Runs = cmp.Or(e.Runs, defaultRuns)
+	p.checkModeAndRuns(&e)
+
+	base := p.baseLoad(&e)
 	e.Vary = slices.Clone(e.Vary)
 	for i := range e.Vary {
 		p.tidyAxis(&e, &e.Vary[i], base)
 	}
-	result := ExperimentResult{Experiment: e}
+
+	result := ExperimentResult{Experiment: e, Focus: e.focus()}
 	if len(p.problems) > before {
 		// The settings may have mistakes of their own, and the user should hear of all at once.
-		_, err := settings.Resolve(settings.Mode(e.Mode), base)
+		_, err := base.resolve()
 		p.problems.Merge("", err)
 		return result
 	}
+
 	for _, values := range combinations(e.Vary) {
-		given := maps.Clone(base)
+		cell := Cell{Runs: []*perf.Result{}, load: base.clone()}
 		for i, axis := range e.Vary {
-			given[axis.Name] = settings.Value{Text: values[i], Where: e.where(axis.Name, "")}
+			cell.load.set(e.targetOf(axis), values[i], e.where(axis.Name, ""))
 		}
-		result.Cells = append(result.Cells, Cell{Runs: []*perf.Result{}, given: given})
+		result.Cells = append(result.Cells, cell)
 	}
-	if shared := p.resolve(&result, expectations); len(shared) > 0 {
-		for i := range result.Cells {
-			for name, text := range shared {
-				result.Cells[i].given[name] = settings.Value{Text: text, Where: settings.Flag(name)}
-			}
-		}
-		p.resolve(&result, expectations)
+
+	if pinned := p.resolve(&result).pin(&result); pinned {
+		p.resolve(&result)
 	}
-	result.Settings = settings.Redacted(base.Texts())
+
+	result.hideSecrets(base)
 	return result
 }
 
-// baseSettings leaves out what does not apply to this experiment but does to another, as a shared flag may.
-func (p *preparer) baseSettings(e *Experiment) settings.Given {
-	given, err := settings.FromMap(e.Settings)
-	p.problems.Merge("", err)
-	for name, value := range given {
-		usedElsewhere := slices.ContainsFunc(p.scenario.Experiments, func(other Experiment) bool {
-			return settings.Applies(name, settings.Mode(cmp.Or(other.Mode, perf.ModeProduce)))
-		})
-		place, inFile := e.places[setting{name, value.Text}]
-		if !settings.Applies(name, settings.Mode(e.Mode)) && usedElsewhere {
-			delete(given, name)
-		} else if inFile {
-			given[name] = settings.Value{Text: value.Text, Where: place}
-		}
+func (p *preparer) checkModeAndRuns(e *Experiment) {
+	where := e.where("mode", string(e.Mode))
+	_, err := units.Choice(string(e.Mode), settings.Modes...)
+	p.problems.Merge(where, err)
+
+	if e.isMix() && e.Mode == perf.ModeRebalance {
+		p.problems.Add(where, "rebalance runs one workload, so it cannot go with workloads")
+		e.Mode = perf.ModeEndToEnd
 	}
-	if workers, ok := given["workers"]; ok {
-		p.problems.Add(workers.Where, "a sweep runs from one process; workers are for produce, consume and e2e")
+	if e.Runs < 1 || e.Runs > mostRuns {
+		p.problems.Add("--runs", "must be from 1 to %d", mostRuns)
 	}
-	return given
 }
 
-// tidyAxis gives an axis its canonical name and values, and refuses one that could show nothing.
-func (p *preparer) tidyAxis(e *Experiment, axis *Axis, base settings.Given) {
-	name, err := settings.Canonical(axis.Name)
+// baseLoad returns what all cells have in common. It leaves out a setting that does not apply to this experiment but
+// does to another, as a shared flag may.
+func (p *preparer) baseLoad(e *Experiment) load {
+	base := load{mode: e.Mode, Mix: perf.Mix{
+		Name:      e.Name,
+		Settings:  canonical(e.Settings, &p.problems),
+		Workloads: cloneWorkloads(e.Workloads, &p.problems),
+		Expect:    e.Expect,
+		Origins:   perf.Origins{"workloads": e.places[setting{"workloads", ""}]},
+	}}
+	for i, workload := range base.Workloads {
+		base.Workloads[i].Mode = e.modeOf(workload)
+	}
+	for _, text := range e.Expect {
+		base.Origins[text] = e.where("expect", text)
+	}
+
+	for name, text := range base.Settings {
+		base.Origins[name] = cmp.Or(e.places[setting{name, text}], settings.Flag(name))
+
+		usedBy := func(other Experiment) bool { return other.uses(name) }
+		if !e.uses(name) && slices.ContainsFunc(p.scenario.Experiments, usedBy) {
+			delete(base.Settings, name)
+		}
+	}
+
+	if _, ok := base.Settings["workers"]; ok && !e.isMix() {
+		p.problems.Add(base.Origins["workers"], "a sweep runs from one process; workers are for produce, consume and e2e")
+	}
+	return base
+}
+
+// tidyAxis gives an axis its canonical name and values, and takes its setting out of the base.
+func (p *preparer) tidyAxis(e *Experiment, axis *Axis, base load) {
 	where := e.where(axis.Name, "")
-	_, namedTopic := base["topic"]
-	switch {
+	t, err := e.target(axis.Name)
+	if err != nil {
+		p.problems.Merge(where, err)
+		return
+	}
+
+	switch err := e.checkTarget(t); {
 	case err != nil:
 		p.problems.Merge(where, err)
-	case !settings.Applies(name, settings.Mode(e.Mode)) || strings.HasPrefix(name, "worker"):
-		p.problems.Add(where, "%s has no effect on %s, so varying it would show nothing", name, e.Mode)
-	case settings.Secret(name):
-		p.problems.Add(where, "%s may hold a secret, and the values of an axis are shown; vary command-config instead", name)
 	case len(axis.Values) == 0:
-		p.problems.Add(where, "%s has no value", name)
-	case namedTopic && (name == "partitions" || name == "replication-factor" || strings.HasPrefix(name, settings.TopicConfig)):
-		p.problems.Add(where, "varying %s needs a fresh topic for each run, so leave topic out", name)
-	case name != axis.Name && e.varies(name):
-		p.problems.Add(where, "%s is varied twice", name)
+		p.problems.Add(where, "%s has no value", t)
+	case t.String() != axis.Name && e.varies(t.String()):
+		p.problems.Add(where, "%s is varied twice", t)
 	}
+
 	var values []string
 	seen := map[string]bool{}
 	for _, text := range axis.Values {
-		value, err := settings.Tidy(name, text)
+		value, err := settings.Tidy(t.setting, text)
 		if err != nil {
-			p.problems.Add(e.where(axis.Name, text), "%s: %v", name, err)
+			p.problems.Add(e.where(axis.Name, text), "%s: %v", t, err)
 		} else if seen[value] {
-			p.problems.Add(e.where(axis.Name, text), "%s has the value %s twice", name, value)
+			p.problems.Add(e.where(axis.Name, text), "%s has the value %s twice", t, value)
 		}
-		values, seen[value] = append(values, value), true
+
+		values = append(values, value)
+		seen[value] = true
 	}
-	*axis = Axis{name, values}
-	delete(base, name)
+
+	*axis = Axis{t.String(), values}
+	if t.workload == "" {
+		delete(base.Settings, t.setting)
+		dropOwn(base.Workloads, t.setting)
+	}
 }
 
-// combinations lists the values of each cell. The last axis changes fastest.
-func combinations(axes []Axis) [][]string {
-	all := [][]string{nil}
-	for _, axis := range axes {
-		var longer [][]string
-		for _, values := range all {
-			for _, value := range axis.Values {
-				longer = append(longer, append(slices.Clip(values), value))
-			}
-		}
-		all = longer
-	}
-	return all
-}
+// resolve fills in the cells, and returns the defaults that kperf chose for them.
+func (p *preparer) resolve(e *ExperimentResult) chosenDefaults {
+	const enoughProblems = 10
 
-// resolve fills in the cells. It returns the defaults that came out differently from cell to cell, each with
-// the one value that suits all: an axis must change one thing.
-func (p *preparer) resolve(e *ExperimentResult, expectations []expect.Expectation) (shared map[string]string) {
-	defaults := map[string][]string{}
-	for i := 0; i < len(e.Cells) && len(p.problems) < 10; i++ {
+	chosen := chosenDefaults{}
+	for i := 0; i < len(e.Cells) && len(p.problems) < enoughProblems; i++ {
 		cell := &e.Cells[i]
-		config, err := settings.Resolve(settings.Mode(e.Mode), cell.given)
+		r, err := cell.load.resolve()
 		if impossible, ok := errors.AsType[settings.ImpossibleError](err); ok {
-			cell.Skipped, p.impossible, err = impossible.List[0].Message, cmp.Or(p.impossible, err), nil
-		}
-		if err == nil && e.Mode == perf.ModeLimit {
-			_, err = stepMode(config, expectations)
-		}
-		if err == nil && !p.loaded[config.Files()] {
-			p.loaded[config.Files()] = true
-			err = config.Load()
-		}
-		if p.problems.Merge("", err); err != nil {
+			cell.Skipped = impossible.List[0].Message
+			p.impossible = cmp.Or(p.impossible, err)
+		} else if err != nil {
+			p.problems.Merge("", err)
 			continue
 		}
-		cell.Settings, cell.cluster = config.Effective, fmt.Sprint(config.Cluster)
-		cell.Estimate = estimate(config)
-		for _, name := range []string{"engine", "replication-factor", settings.Idempotence} {
-			leftToKperf := !config.Has(name) || strings.EqualFold(cell.given[name].Text, "auto")
-			if value := config.Effective[name]; leftToKperf && !slices.Contains(defaults[name], value) {
-				defaults[name] = append(defaults[name], value)
-			}
+
+		for _, config := range r.configs {
+			p.checkFiles(config)
+			p.checkFreshTopic(&e.Experiment, config)
+			chosen.add(cell.load, config)
 		}
-		for _, axis := range e.Vary {
-			cell.Settings[axis.Name] = cell.given[axis.Name].Text // even if it was adjusted, since it names the cell
+		p.allPaced = p.allPaced && e.isPacedMix(r.configs)
+
+		cell.Settings = maps.Clone(r.effective)
+		cell.Estimate = r.estimate
+		cell.cluster = fmt.Sprint(r.configs[0].Cluster)
+		for _, axis := range e.Vary { // The value names the cell, even if it was adjusted.
+			cell.Settings[axis.Name] = cell.load.text(e.targetOf(axis))
 		}
 	}
-	return sharedDefaults(&e.Experiment, defaults)
+	return chosen
 }
 
-func sharedDefaults(e *Experiment, defaults map[string][]string) map[string]string {
-	shared := map[string]string{}
-	engines := defaults["engine"]
-	if !e.varies("engine") && (len(engines) > 1 || len(engines) == 1 && e.varies("linger") && e.Mode == perf.ModeProduce) {
-		shared["engine"] = string(settings.ClientEngine)
+func (p *preparer) checkFiles(config *settings.Config) {
+	if !p.loaded[config.Files()] {
+		p.loaded[config.Files()] = true
+		p.problems.Merge("", config.Load())
 	}
-	if factors := defaults["replication-factor"]; len(factors) > 1 && !slices.Contains(factors, "") {
-		shared["replication-factor"] = slices.Min(factors) // single digits
+}
+
+// checkFreshTopic refuses to vary the shape of a named topic, which only the first run would create.
+func (p *preparer) checkFreshTopic(e *Experiment, config *settings.Config) {
+	if config.Topic == "" {
+		return
 	}
-	if len(defaults[settings.Idempotence]) > 1 {
-		shared[settings.Idempotence] = strconv.FormatBool(false)
+
+	for _, axis := range e.Vary {
+		t := e.targetOf(axis)
+		fixedOnceMade := settings.ShapesTopic(t.setting) && t.setting != "topics" && t.setting != "keep-topic"
+		if fixedOnceMade && (t.workload == "" || t.workload == config.Name) && !e.varies("topic") {
+			p.problems.Add(e.where(axis.Name, ""), "varying %s needs a fresh topic for each run, so leave topic out", axis.Name)
+		}
 	}
-	return shared
+}
+
+// isPacedMix reports whether the producers by whose figures the cells are ranked all have a set rate.
+func (e *ExperimentResult) isPacedMix(configs []*settings.Config) bool {
+	ranked := slices.DeleteFunc(slices.Clone(configs), func(c *settings.Config) bool {
+		return !c.Mode.Writes() || e.Focus != "" && c.Name != e.Focus
+	})
+	unthrottled := func(c *settings.Config) bool { return c.Throughput.PerSecond == 0 }
+
+	return e.isMix() && e.Mode != perf.ModeLimit && len(ranked) > 0 && !slices.ContainsFunc(ranked, unthrottled)
+}
+
+// hideSecrets gives the result settings that are safe to save.
+func (e *ExperimentResult) hideSecrets(base load) {
+	e.Settings = settings.Redacted(base.Settings)
+	e.Workloads = slices.Clone(base.Workloads)
+	for i, w := range e.Workloads {
+		e.Workloads[i].Settings = settings.Redacted(w.Settings)
+		e.Workloads[i].Origins = nil
+	}
 }

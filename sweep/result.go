@@ -36,8 +36,10 @@ func (r *Result) Count() (counts Counts) {
 			if cell.Skipped == "" {
 				counts.Total += max(e.Runs, len(cell.Runs))
 			}
+
 			for _, run := range cell.Runs {
-				if counts.Done++; run.Failure != "" {
+				counts.Done++
+				if run.Failure != "" {
 					counts.Failed++
 				} else if !run.Met() {
 					counts.Missed++
@@ -72,7 +74,11 @@ type ExperimentResult struct {
 func (e *ExperimentResult) Label(cell *Cell) string {
 	parts := make([]string, len(e.Vary))
 	for i, axis := range e.Vary {
-		parts[i] = settings.ShortName(axis.Name) + " " + cell.Settings[axis.Name]
+		name := axis.Name
+		if e.targetOf(axis).workload == "" {
+			name = settings.ShortName(name)
+		}
+		parts[i] = name + " " + cell.Settings[axis.Name]
 	}
 	return strings.Join(parts, ", ")
 }
@@ -92,7 +98,7 @@ type Cell struct {
 	Mixes     []*perf.MixResult `json:"mixes,omitempty"`
 	Workloads []WorkloadSummary `json:"workloads,omitempty"`
 
-	given   settings.Given
+	load    load
 	cluster string // equal for cells that can share a cluster
 }
 

@@ -5,19 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
+	"slices"
 
-	"github.com/kperf/kperf/internal/kafka/client"
-	"github.com/kperf/kperf/internal/kafka/topics"
-	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/perf"
 )
 
 // Options adjust a sweep. The zero value is ready to use.
 type Options struct {
-	Goal   Goal    // throughput if empty
+	Goal   Goal    // If empty, it is p99 for mixes whose rates are set, and otherwise throughput.
 	Resume *Result // an unfinished result of the same scenario, whose runs are kept
 	// Before, if set, is called before each run.
 	Before func(experiment *ExperimentResult, cell *Cell, counts Counts)
@@ -36,24 +33,25 @@ func Run(ctx context.Context, runner *perf.Runner, scenario *Scenario, options O
 	if err != nil {
 		return nil, err
 	}
-	if result.Goal = cmp.Or(options.Goal, BestThroughput); result.Goal.figure() == nil {
+
+	result.Goal = cmp.Or(options.Goal, result.Goal)
+	if result.Goal.figure() == nil {
 		return nil, fmt.Errorf("unknown goal %q", options.Goal)
 	}
-	s := sweeper{runner: runner, options: options, result: result}
 	for i := range result.Experiments {
 		result.Experiments[i].analyze(result.Goal)
 	}
+
+	s := sweeper{runner: runner, options: options, result: result}
 	for i := range result.Experiments {
 		e := &result.Experiments[i]
 		for _, cell := range e.order() {
-			if err := s.runOnce(ctx, e, cell); err != nil {
+			if err := s.runCell(ctx, e, cell); err != nil || result.Interrupted {
 				return result, err
-			}
-			if result.Interrupted {
-				return result, nil
 			}
 		}
 	}
+
 	if result.Count().Total == 0 {
 		return nil, s.impossible
 	}
@@ -79,6 +77,7 @@ func (e *ExperimentResult) order() (order []*Cell) {
 		}
 		byCluster[cell.cluster] = append(byCluster[cell.cluster], cell)
 	}
+
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, cluster := range clusters {
 		for round := range e.Runs {
@@ -92,66 +91,85 @@ func (e *ExperimentResult) order() (order []*Cell) {
 	return order
 }
 
-func (s *sweeper) runOnce(ctx context.Context, e *ExperimentResult, cell *Cell) error {
+func (s *sweeper) runCell(ctx context.Context, e *ExperimentResult, cell *Cell) error {
 	if cell.Skipped != "" {
 		return nil
 	}
 	if s.options.Before != nil {
 		s.options.Before(e, cell, s.result.Count())
 	}
-	run, limit, err := s.measure(ctx, perf.Workload{Mode: e.Mode, Settings: withFreshGroup(cell.given.Texts()), Expect: e.Expect})
-	_, unreachable := errors.AsType[client.ConnectError](err)
+
+	once, err := cell.load.run(ctx, s.runner)
 	impossible, skip := errors.AsType[settings.ImpossibleError](err)
 	switch {
-	case ctx.Err() != nil: // a cut-off run would skew its cell
+	case ctx.Err() != nil: // A run that was cut off would skew its cell.
 		s.result.Interrupted = true
 		return nil
 	case skip:
 		cell.Skipped = impossible.List[0].Message
-		s.impossible = problem.New(cell.given["replication-factor"].Where, "%s", cell.Skipped)
+		s.impossible = impossible.List
 		return nil
-	case !s.reached && (unreachable || problem.Is(err)):
+	case !s.reached && (errors.Is(err, perf.ErrUnreachable) || errors.Is(err, perf.ErrBadInput)):
 		return err
 	case err != nil:
-		run = &perf.Result{Kind: "run", Version: 1, Mode: e.Mode, Settings: cell.Settings, Warnings: []perf.Warning{}, Failure: err.Error()}
+		e.addFailure(cell, err.Error())
+	default:
+		e.add(cell, once)
 	}
-	if s.reached, cell.Runs = true, append(cell.Runs, run); limit != nil {
-		cell.Limits = append(cell.Limits, limit)
-	}
-	if run.Cluster.ID != "" { // a remote cluster decides these
-		cell.Settings["partitions"], cell.Settings["replication-factor"] = run.Settings["partitions"], run.Settings["replication-factor"]
-	}
+
+	s.reached = true
 	cell.Summary = nil
 	e.analyze(s.result.Goal)
+
 	if s.options.After == nil {
 		return nil
 	}
 	return s.options.After(s.result)
 }
 
-func (s *sweeper) measure(ctx context.Context, workload perf.Workload) (*perf.Result, *Limit, error) {
-	if workload.Mode != perf.ModeLimit {
-		run, err := s.runner.Run(ctx, workload)
-		return run, nil, err
+func (e *ExperimentResult) add(cell *Cell, once Once) {
+	switch {
+	case once.Limit != nil:
+		e.addLimit(cell, once.Limit)
+	case once.Mix != nil:
+		cell.Mixes = append(cell.Mixes, once.Mix)
+		cell.Runs = append(cell.Runs, focusOn(e.Focus, once.Mix))
+	default:
+		cell.Runs = append(cell.Runs, once.Run)
+		if once.Run.Cluster.ID != "" {
+			takeTopicShape(cell.Settings, once.Run)
+		}
 	}
-	limit, err := FindLimit(ctx, s.runner, workload)
-	if err != nil {
-		return nil, nil, err
-	}
-	if answer := limit.Answer(); answer != nil && limit.Confirmed {
-		return answer, limit, nil
-	}
-	if last := limit.Steps[len(limit.Steps)-1]; limit.Answer() == nil && limit.Failure == "" && !last.Met() {
-		return last, limit, nil // a miss, which is not a failure
-	}
-	return nil, limit, errors.New(cmp.Or(limit.Failure, limit.Conclusion))
 }
 
-// withFreshGroup makes a named group the prefix of a temporary one. Otherwise each run would start where the last one committed.
-func withFreshGroup(given perf.Settings) perf.Settings {
-	if group := given["group"]; group != "" {
-		given = maps.Clone(given)
-		given["group"] = group + "-" + topics.Name("", false)
+// addLimit takes the step that confirmed a search or, if every rate missed an expectation, the last one.
+// A miss is not a failure, and an answer that was not confirmed is.
+func (e *ExperimentResult) addLimit(cell *Cell, limit *Limit) {
+	cell.Limits = append(cell.Limits, limit)
+
+	step := len(limit.Steps) - 1
+	allMissed := limit.Answer() == nil && limit.Failure == "" && !limit.Steps[step].Met()
+	if limit.Confirmed {
+		step = slices.Index(limit.Steps, limit.Answer())
+	} else if !allMissed {
+		e.addFailure(cell, cmp.Or(limit.Failure, limit.Conclusion))
+		return
 	}
-	return given
+
+	if e.isMix() {
+		e.add(cell, Once{Mix: limit.Mixes[step]})
+	} else {
+		e.add(cell, Once{Run: limit.Steps[step]})
+	}
+}
+
+func (e *ExperimentResult) addFailure(cell *Cell, reason string) {
+	failed := &perf.Result{Kind: "run", Version: 1, Mode: e.Mode, Settings: cell.Settings, Warnings: []perf.Warning{}, Failure: reason}
+	cell.Runs = append(cell.Runs, failed)
+}
+
+// takeTopicShape copies the settings that a running cluster decides.
+func takeTopicShape(into perf.Settings, run *perf.Result) {
+	into["partitions"] = run.Settings["partitions"]
+	into["replication-factor"] = run.Settings["replication-factor"]
 }

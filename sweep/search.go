@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/wait"
-	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -19,221 +19,255 @@ const (
 	// quotaWindow is how far back a broker's quota looks, by default. It lets that much through at once,
 	// so no shorter step can show a quota, and what a step overdrew is forgotten only after it.
 	quotaWindow = 11 * time.Second
-	// leastRecords in a step; fewer say nothing of a percentile.
+	// leastRecords is the smallest step, because fewer say nothing of a percentile.
 	leastRecords = 10
 )
 
-// search is one search for a limit. Rates are records a second.
+// search is one search for a limit. It tries levels of load: records a second for one workload, and for a mix
+// multiples of its rates.
 type search struct {
 	stepTime, confirmTime, maxTime time.Duration
-	run                            func(rate float64, length time.Duration) (*perf.Result, error) // 0 is unthrottled
-	notify                         func(string)
-	limit                          *Limit
+
+	run    func(level float64, length time.Duration) (step, error) // Level 0 is unthrottled.
+	notify func(string)
+	limit  *Limit
+
+	scaled  bool    // Levels are multiples.
+	unit    float64 // records a second at level 1
+	growth  float64 // from one level to the next, until one fails
+	digits  int     // to which a level is rounded
+	ceiling float64 // the level of max-throughput, or 0
 
 	deadline  time.Time
 	overhead  time.Duration // of the last step, beyond its length
-	overdrawn bool          // the last step ran into a quota
-	ceiling   float64       // max-throughput, if the probe reached it
-	passed    float64       // the highest rate that passed, below failed
-	failed    float64       // the lowest that failed
-	blamed    perf.Limiter  // for that
+	overdrawn bool          // The last step ran into a quota.
+	misses    int           // steps that failed
+
+	passed float64               // the highest level that passed, below failed
+	failed float64               // the lowest that failed
+	broken []perf.WorkloadResult // at that level
+	blamed perf.Limiter          // for that
+}
+
+func newSearch(timing *settings.Config, notify func(string)) *search {
+	return &search{
+		stepTime:    timing.Duration,
+		confirmTime: timing.Confirm,
+		maxTime:     timing.MaxTime,
+		notify:      notify,
+		limit:       &Limit{Kind: "limit", Version: 1, Settings: perf.Settings{}, Warnings: []perf.Warning{}},
+		unit:        1,
+		growth:      1.25,
+		digits:      5,
+		failed:      math.Inf(1),
+	}
+}
+
+// scaleRates makes the levels multiples of a load. No probe says where to look, so they grow faster.
+func (s *search) scaleRates(recordsPerSec float64) {
+	s.scaled = true
+	s.unit = recordsPerSec
+	s.growth = 2
+	s.digits = 3
 }
 
 func (s *search) find(ctx context.Context) (*Limit, error) {
-	s.failed = math.Inf(1)
-	probe, err := s.try(ctx, Probe, 0, s.stepTime)
+	level, err := s.begin(ctx)
 	if err != nil {
 		return nil, err
 	}
-	// Starting and warming a cluster is not part of the search.
-	s.deadline = time.Now().Add(s.maxTime - time.Duration(probe.Flow().Seconds*float64(time.Second)))
-	s.overhead, s.ceiling, s.blamed = 0, probe.Flow().TargetPerSec, probe.Verdict.Limiter
-	if probe.Flow().Records == 0 && ctx.Err() == nil {
-		return nil, fmt.Errorf("nothing was acknowledged, so there is no limit to find: %s", failureOf(probe))
+
+	for err == nil && ctx.Err() == nil && level > 0 {
+		_, err = s.try(ctx, Search, level, s.stepTime)
+		level = s.next()
 	}
-	rate := cmp.Or(s.ceiling, probe.Flow().RecordsPerSec)
-	if s.overdrawn { // the probe rode the quota's burst, so the limit is lower
-		s.failed, rate = rate*precision, rate*0.8
+	if err == nil {
+		err = s.confirm(ctx)
 	}
-	for ; err == nil && ctx.Err() == nil && rate > 0; rate = s.next() {
-		_, err = s.try(ctx, Search, rate, s.stepTime)
-	}
-	for retreat := 1 / precision; err == nil && ctx.Err() == nil && s.canConfirm(); retreat *= retreat {
-		rate := s.passed
-		var run *perf.Result
-		if run, err = s.try(ctx, Confirm, rate, s.confirmTime); err != nil || s.limit.Trials[len(s.limit.Trials)-1].Passed {
-			break
-		}
-		s.passed = min(rate*retreat, run.Flow().RecordsPerSec/precision)
-	}
-	if s.limit.Interrupted = ctx.Err() != nil; err != nil && !s.limit.Interrupted {
+
+	s.limit.Interrupted = ctx.Err() != nil
+	if err != nil && !s.limit.Interrupted {
 		s.limit.Failure = err.Error()
 	}
 	s.conclude()
 	return s.limit, nil
 }
 
-// next returns the rate to try, or 0 when the bracket is narrow enough or the time is needed to confirm.
+// begin runs the first step, and returns the level of the second.
+func (s *search) begin(ctx context.Context) (float64, error) {
+	purpose, level := Probe, 0.0
+	if s.scaled {
+		purpose, level = Search, min(1, cmp.Or(s.ceiling, 1))
+	}
+
+	first, err := s.try(ctx, purpose, level, s.stepTime)
+	if err != nil {
+		return 0, err
+	}
+
+	flow := first.whole.Flow()
+	if flow.Records == 0 && ctx.Err() == nil {
+		return 0, fmt.Errorf("nothing was acknowledged, so there is no limit to find: %s", failureOf(first.whole))
+	}
+
+	// Starting and warming a cluster is not part of the search.
+	s.deadline = time.Now().Add(s.maxTime - time.Duration(flow.Seconds*float64(time.Second)))
+	s.overhead = 0
+	if s.scaled {
+		return s.next(), nil
+	}
+
+	s.ceiling = flow.TargetPerSec
+	s.blamed = first.whole.Verdict.Limiter
+	level = cmp.Or(s.ceiling, flow.RecordsPerSec)
+	if s.overdrawn { // The probe rode the quota's burst, so the limit is lower.
+		s.failed = level * precision
+		level *= 0.8
+	}
+	return level, nil
+}
+
+// next returns the level to try, or 0 when the bracket is narrow enough or the time is needed to confirm.
 func (s *search) next() float64 {
+	const rounding = 1.001
+	noneFailed := math.IsInf(s.failed, 1)
+
 	switch {
-	case s.passed > 0 && !s.hasTime(s.stepTime, s.confirmTime), !s.hasTime(s.stepTime):
+	case !s.hasTime(s.stepTime), s.passed > 0 && !s.hasTime(s.stepTime, s.confirmTime):
 		return 0
 	case s.passed == 0:
-		// Each miss in a row says that the limit is far below.
-		rate := s.failed * max(0.1, math.Pow(0.8, math.Exp2(float64(len(s.limit.Steps)-2))))
-		if rate*s.stepTime.Seconds() < leastRecords {
-			return 0
-		}
-		return rate
-	case math.IsInf(s.failed, 1) && s.ceiling > 0, s.failed <= s.passed*precision:
+		return s.lower()
+	case noneFailed && s.ceiling > 0 && s.passed*rounding >= s.ceiling, s.failed <= s.passed*precision:
 		return 0
-	case math.IsInf(s.failed, 1):
-		return s.passed * 1.25
+	case noneFailed:
+		return min(s.passed*s.growth, cmp.Or(s.ceiling, math.Inf(1)))
 	}
 	return math.Sqrt(s.passed * s.failed)
 }
 
+// lower takes ever longer strides down, because each miss in a row says that the limit is far below.
+func (s *search) lower() float64 {
+	level := s.failed * max(0.1, math.Pow(0.8, math.Exp2(float64(s.misses-1))))
+	if level*s.unit*s.stepTime.Seconds() < leastRecords {
+		return 0
+	}
+	return level
+}
+
+// confirm runs the best level for longer, and retreats ever further while that fails.
+func (s *search) confirm(ctx context.Context) error {
+	for retreat := 1 / precision; ctx.Err() == nil && s.canConfirm(); retreat *= retreat {
+		level := s.passed
+		confirming, err := s.try(ctx, Confirm, level, s.confirmTime)
+		if err != nil || len(confirming.broken()) == 0 {
+			return err
+		}
+
+		s.passed = level * min(retreat, confirming.reached()/precision)
+	}
+	return nil
+}
+
 func (s *search) canConfirm() bool {
-	return s.passed*s.confirmTime.Seconds() >= 1 && s.hasTime(s.confirmTime)
+	return s.passed*s.unit*s.confirmTime.Seconds() >= 1 && s.hasTime(s.confirmTime)
 }
 
 func (s *search) hasTime(lengths ...time.Duration) bool {
 	var needed time.Duration
 	for i, length := range lengths {
-		if needed += length + s.overhead; s.blamed == perf.ByQuota && (i > 0 || s.overdrawn) {
+		needed += length + s.overhead
+		if s.blamed == perf.ByQuota && (i > 0 || s.overdrawn) {
 			needed += quotaWindow
 		}
 	}
 	return needed <= time.Until(s.deadline)
 }
 
-func (s *search) try(ctx context.Context, purpose Purpose, rate float64, length time.Duration) (*perf.Result, error) {
+func (s *search) try(ctx context.Context, purpose Purpose, level float64, length time.Duration) (step, error) {
 	if s.overdrawn && !wait.For(ctx, quotaWindow) {
-		return nil, ctx.Err()
+		return step{}, ctx.Err()
 	}
-	rate, _ = strconv.ParseFloat(strconv.FormatFloat(rate, 'g', 5, 64), 64) // five digits are enough
+
+	level, _ = strconv.ParseFloat(strconv.FormatFloat(level, 'g', s.digits, 64), 64)
 	began := time.Now()
-	run, err := s.run(rate, length)
+	tried, err := s.run(level, length)
 	if err != nil {
-		return nil, err
+		return step{}, err
 	}
-	trial := Trial{Purpose: purpose, TargetPerSec: rate, Reason: failureOf(run)}
-	trial.Passed = trial.Reason == "" && purpose != Probe
-	if s.overdrawn = throttled(run); s.overdrawn {
+
+	s.overdrawn = throttled(tried.whole)
+	if s.overdrawn {
 		s.stepTime = max(s.stepTime, quotaWindow+time.Second)
 	}
+
+	broken := tried.broken()
 	switch {
-	case trial.Passed:
-		s.passed, s.overhead = rate, time.Since(began)-length
-	case purpose != Probe && !run.Interrupted:
-		if s.failed, s.blamed = rate, blame(run); s.overdrawn && purpose == Search {
-			s.passed = s.passedForLong()
-		}
+	case purpose == Probe || tried.whole.Interrupted:
+	case len(broken) == 0:
+		s.passed = level
+		s.overhead = time.Since(began) - length
+	default:
+		s.fail(purpose, level, broken)
 	}
-	s.limit.Steps, s.limit.Trials = append(s.limit.Steps, run), append(s.limit.Trials, trial)
-	if s.notify != nil {
-		outcome := cmp.Or(trial.Reason, "fine")
-		if purpose == Probe {
-			outcome = "unthrottled, to see where to look"
-		}
-		s.notify(fmt.Sprintf("Step %d (%s): %s records/s, %s.", len(s.limit.Steps), purpose, units.Figure(run.Flow().RecordsPerSec),
-			outcome))
-	}
-	return run, nil
+
+	s.record(purpose, level, tried)
+	return tried, nil
 }
 
-// passedForLong returns the highest rate that passed for longer than a quota's burst.
-func (s *search) passedForLong() (rate float64) {
+func (s *search) fail(purpose Purpose, level float64, broken []perf.WorkloadResult) {
+	s.misses++
+	s.failed = level
+	s.broken = broken
+	s.blamed = blame(broken[0].Run)
+
+	if s.overdrawn && purpose == Search {
+		s.passed = s.passedForLong()
+	}
+}
+
+// passedForLong returns the highest level that passed for longer than a quota's burst.
+func (s *search) passedForLong() (level float64) {
 	for i, trial := range s.limit.Trials {
 		if trial.Passed && s.limit.Steps[i].Flow().Seconds > quotaWindow.Seconds() {
-			rate = max(rate, trial.TargetPerSec)
+			level = max(level, trial.level())
 		}
 	}
-	return rate
+	return level
 }
 
-func throttled(run *perf.Result) bool {
-	return run.Flow().ThrottleSeconds > 0 || run.Consume != nil && run.Consume.ThrottleSeconds > 0
+func (t Trial) level() float64 { return cmp.Or(t.Scale, t.TargetPerSec) }
+
+// record adds a step to the result, and tells the user of it.
+func (s *search) record(purpose Purpose, level float64, tried step) {
+	trial := Trial{Purpose: purpose, TargetPerSec: level * s.unit, Passed: purpose != Probe}
+	if broken := tried.broken(); len(broken) > 0 {
+		trial.Passed = false
+		trial.Reason = failureOf(broken[0].Run)
+		trial.Workload = broken[0].Name
+	}
+
+	load := units.Figure(tried.whole.Flow().RecordsPerSec) + " records/s"
+	if s.scaled {
+		trial.Scale = level
+		load = units.Short(level) + "×, " + load
+		s.limit.Mixes = append(s.limit.Mixes, tried.mix)
+	}
+	s.limit.Steps = append(s.limit.Steps, tried.whole)
+	s.limit.Trials = append(s.limit.Trials, trial)
+
+	outcome := cmp.Or(trial.failure(), "fine")
+	if purpose == Probe {
+		outcome = "unthrottled, to see where to look"
+	}
+	if s.notify != nil {
+		s.notify(fmt.Sprintf("Step %d (%s): %s, %s.", len(s.limit.Steps), purpose, load, outcome))
+	}
 }
 
-// failureOf judges a step on its errors, the rate it achieved, its lag and the expectations. It is "" for a pass.
-func failureOf(run *perf.Result) string {
-	switch {
-	case run.Interrupted:
-		return "interrupted"
-	case run.Failure != "" && run.Produce != nil && len(run.Produce.Errors) > 0:
-		return "records failed (" + run.Produce.Errors[0].Kind + ")"
-	case run.Failure != "":
-		return run.Failure
-	case throttled(run):
-		return "a quota throttled it"
-	case run.Warned(warning.RateMissed):
-		return "the rate was not reached"
-	case run.Warned(warning.ConsumersBehind):
-		return "the consumers fell behind"
+// failure returns the reason with its workload's name, or "".
+func (t Trial) failure() string {
+	if t.Workload == "" {
+		return t.Reason
 	}
-	for _, e := range run.Expectations {
-		if !e.Met {
-			return fmt.Sprintf("missed %s with %s", e.Expression, e.Observed)
-		}
-	}
-	return ""
-}
-
-// blame says whose limit a failed step found. One that kept its rate and missed an expectation found the cluster's,
-// unless the generator had no CPU left.
-func blame(run *perf.Result) perf.Limiter {
-	switch {
-	case throttled(run):
-		return perf.ByQuota
-	case run.Verdict.Limiter != perf.ByThrottle && run.Verdict.Limiter != "":
-		return run.Verdict.Limiter
-	case run.Generator.Busy > 0.8:
-		return perf.ByGenerator
-	}
-	return perf.ByCluster
-}
-
-func (s *search) conclude() {
-	l, answer := s.limit, -1
-	for i, trial := range l.Trials {
-		if trial.Passed && trial.TargetPerSec < s.failed &&
-			(answer < 0 || trial.Purpose == Confirm || trial.TargetPerSec > l.Trials[answer].TargetPerSec) {
-			answer = i
-		}
-	}
-	warn := func(code perf.WarningCode, format string, args ...any) {
-		l.Warnings = append(l.Warnings, perf.Warning{Code: code, Message: fmt.Sprintf(format, args...)})
-	}
-	if l.Limiter = s.blamed; answer < 0 {
-		last := len(l.Steps) - 1
-		l.Conclusion = fmt.Sprintf("No rate held. The last tried was %s records/s: %s.", units.Figure(l.Steps[last].Flow().RecordsPerSec),
-			cmp.Or(l.Trials[last].Reason, "unthrottled"))
-		l.Warnings = append(l.Warnings, l.Steps[last].Warnings...)
-		return
-	}
-	run, target := l.Steps[answer], l.Trials[answer].TargetPerSec
-	l.Trials[answer].Answer, l.Confirmed = true, l.Trials[answer].Purpose == Confirm
-	l.RecordsPerSec, l.BytesPerSec, l.Warnings = run.Flow().RecordsPerSec, run.Flow().BytesPerSec, append(l.Warnings, run.Warnings...)
-	l.Settings["partitions"], l.Settings["replication-factor"] = run.Settings["partitions"], run.Settings["replication-factor"]
-	rate := fmt.Sprintf("%s records/s (%s MB/s)", units.Figure(l.RecordsPerSec), units.Figure(l.BytesPerSec/units.MB))
-	switch {
-	case math.IsInf(s.failed, 1):
-		l.Limiter, l.Conclusion = perf.ByThrottle, "The cluster sustains at least "+rate+": no rate that was tried failed."
-	case l.Limiter == perf.ByGenerator:
-		l.Conclusion = "The cluster sustains at least " + rate + ". That is the generator's limit, not the cluster's."
-		warn(warning.GeneratorBound,
-			"kperf itself could not go faster. Try --engine batch, more --producers, or a machine with more cores.")
-	default:
-		l.Conclusion = fmt.Sprintf("The limit is %s, set by the %s.", rate, l.Limiter)
-	}
-	if !l.Confirmed {
-		l.Conclusion += " It is not confirmed."
-		warn(warning.LimitUnconfirmed, "No longer run confirmed this rate before the search ended, so it may have ridden a burst. "+
-			"Raise --max-time.")
-	}
-	if !math.IsInf(s.failed, 1) && s.failed > target*precision*1.01 {
-		warn(warning.CoarseLimit, "The limit lies between this rate and %s records/s, which failed. Raise --max-time or "+
-			"--duration to narrow that.", units.Figure(s.failed))
-	}
+	return t.Workload + ": " + t.Reason
 }

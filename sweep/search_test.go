@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/kafkatest"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -20,7 +21,7 @@ type simulated struct {
 	limiter  perf.Limiter
 }
 
-func (c simulated) run(rate float64, length time.Duration) (*perf.Result, error) {
+func (c simulated) run(rate float64, length time.Duration) (step, error) {
 	seconds, capacity := length.Seconds(), c.capacity
 	if c.quota {
 		capacity *= max(1, 10.5/seconds)
@@ -37,8 +38,10 @@ func (c simulated) run(rate float64, length time.Duration) (*perf.Result, error)
 		}
 	}
 	time.Sleep(length + 500*time.Millisecond)
-	return run, nil
+	return step{whole: run}, nil
 }
+
+var usualTiming = &settings.Config{Duration: 5 * time.Second, Confirm: 30 * time.Second, MaxTime: 3 * time.Minute}
 
 func TestTheSearchFindsTheLimitInTime(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -55,8 +58,9 @@ func TestTheSearchFindsTheLimitInTime(t *testing.T) {
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
-			s := &search{stepTime: 5 * time.Second, confirmTime: 30 * time.Second, maxTime: 3 * time.Minute, run: c.cluster.run,
-				limit: &Limit{Settings: perf.Settings{}}}
+			s := newSearch(usualTiming, nil)
+			s.run = c.cluster.run
+
 			limit, err := s.find(t.Context())
 			kafkatest.Must(t, err)
 			if limit.RecordsPerSec < c.low || limit.RecordsPerSec > c.high || limit.Confirmed != (c.high > 0) ||

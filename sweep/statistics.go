@@ -109,3 +109,12 @@ func differ(a, b []float64) (p float64, significant, enough bool) {
 	p = benchmath.AssumeNothing.Compare(sampleOf(a), sampleOf(b)).P
 	return p, p < 1-confidence, true
 }
+
+// leastP returns the lowest p-value that the Mann-Whitney test can give for samples of these sizes.
+func leastP(a, b int) float64 {
+	p := 2.0
+	for i := 1; i <= a; i++ {
+		p *= float64(i) / float64(b+i)
+	}
+	return p
+}

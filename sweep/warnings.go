@@ -12,18 +12,24 @@ import (
 // gatherWarnings keeps the first warning on each subject, and says how many runs had one if not all did.
 func (e *ExperimentResult) gatherWarnings() {
 	var first []perf.Warning
-	counts, runs, embedded := map[string]int{}, 0, false
+	counts := map[string]int{}
+	runs := 0
+	embedded := false
 	for i := range e.Cells {
 		for _, run := range e.Cells[i].Runs {
-			runs, embedded = runs+1, embedded || run.Cluster.Kind == perf.Embedded
+			runs++
+			embedded = embedded || run.Cluster.Kind == perf.Embedded
+
 			for _, w := range run.Warnings {
 				subject := warning.Subject(w.Code, w.Message)
-				if counts[subject]++; counts[subject] == 1 {
+				counts[subject]++
+				if counts[subject] == 1 {
 					first = append(first, w)
 				}
 			}
 		}
 	}
+
 	e.Warnings = nil
 	if embedded && e.varies("brokers") {
 		e.Warnings = append(e.Warnings, perf.Warning{Code: warning.EmbeddedBrokers,
@@ -36,6 +42,7 @@ func (e *ExperimentResult) gatherWarnings() {
 				"settled. The cells still compare fairly, but do not plan on their rates: run the sweep again.",
 			units.Grouped(1+change, 2))})
 	}
+
 	for _, w := range first {
 		if count := counts[warning.Subject(w.Code, w.Message)]; count < runs {
 			w.Message = fmt.Sprintf("In %d of %d runs, for example: %s", count, runs, w.Message)
@@ -54,12 +61,15 @@ func (e *ExperimentResult) drift() float64 {
 		rates := figure(bytesPerSec).of(cell.sound())
 		for j := range len(rates) / 3 {
 			median := cell.Summary.BytesPerSec.Median
-			early, late = append(early, units.Ratio(rates[j], median)), append(late, units.Ratio(rates[len(rates)-1-j], median))
+			early = append(early, units.Ratio(rates[j], median))
+			late = append(late, units.Ratio(rates[len(rates)-1-j], median))
 		}
 	}
+
 	if _, significant, _ := differ(early, late); !significant {
 		return 0
 	}
+
 	from, to := spreadOf(early).Median, spreadOf(late).Median
 	if math.Abs(to-from) < leastShare*max(from, to) {
 		return 0

@@ -64,7 +64,7 @@ func (m *mixer) unifyShape(users []*member) {
 	for _, w := range users {
 		for _, name := range slices.Sorted(maps.Keys(w.given)) {
 			value := w.given[name]
-			if value.inherited || !shapesTopic(name) {
+			if value.inherited || !ShapesTopic(name) {
 				continue
 			}
 
@@ -81,7 +81,8 @@ func (m *mixer) unifyShape(users []*member) {
 	}
 }
 
-func shapesTopic(name string) bool {
+// ShapesTopic reports whether a setting says how a topic is made, and so holds for all that use the topic.
+func ShapesTopic(name string) bool {
 	named := []string{"topics", "partitions", "replication-factor", "keep-topic"}
 	return slices.Contains(named, name) || strings.HasPrefix(name, TopicConfig+".")
 }

@@ -1,0 +1,88 @@
+package sweep
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/kperf/kperf/internal/warning"
+	"github.com/kperf/kperf/perf"
+)
+
+// step is one run of a search.
+type step struct {
+	whole *perf.Result
+	mix   *perf.MixResult // nil for one workload
+}
+
+// broken returns the workloads that failed the step, the one that fared worst first. A lone workload has no name.
+func (s step) broken() []perf.WorkloadResult {
+	parts := []perf.WorkloadResult{{Run: s.whole}}
+	worst := ""
+	if s.mix != nil {
+		parts = slices.Clone(s.mix.Workloads)
+		worst = s.mix.Verdict.Workload
+	}
+
+	parts = slices.DeleteFunc(parts, func(w perf.WorkloadResult) bool { return failureOf(w.Run) == "" })
+	if i := slices.IndexFunc(parts, func(w perf.WorkloadResult) bool { return w.Name == worst }); i > 0 {
+		parts[0], parts[i] = parts[i], parts[0]
+	}
+	return parts
+}
+
+// reached returns the share of its rate that the slowest workload got.
+func (s step) reached() float64 {
+	share := 1.0
+	for _, w := range s.broken() {
+		if flow := w.Run.Flow(); flow.TargetPerSec > 0 && w.Run.Verdict.Limiter != perf.ByArrivals {
+			share = min(share, flow.RecordsPerSec/flow.TargetPerSec)
+		}
+	}
+	return share
+}
+
+func throttled(run *perf.Result) bool {
+	return run.Flow().ThrottleSeconds > 0 || run.Consume != nil && run.Consume.ThrottleSeconds > 0
+}
+
+// failureOf judges a run on its errors, the rate it achieved, its lag and the expectations. It is "" for a pass.
+func failureOf(run *perf.Result) string {
+	switch {
+	case run.Interrupted:
+		return "interrupted"
+	case run.Failure != "" && run.Produce != nil && len(run.Produce.Errors) > 0:
+		return "records failed (" + run.Produce.Errors[0].Kind + ")"
+	case run.Failure != "":
+		return run.Failure
+	case throttled(run):
+		return "a quota throttled it"
+	case run.Warned(warning.RateMissed):
+		return "the rate was not reached"
+	case run.Warned(warning.ConsumersBehind):
+		return "the consumers fell behind"
+	}
+
+	for _, e := range run.Expectations {
+		if !e.Met {
+			return fmt.Sprintf("missed %s with %s", e.Expression, e.Observed)
+		}
+	}
+	return ""
+}
+
+// blame says whose limit a failed run found. One that kept its rate and missed an expectation found the cluster's,
+// unless the generator had no CPU left.
+func blame(run *perf.Result) perf.Limiter {
+	const busyGenerator = 0.8
+	keptRate := slices.Contains([]perf.Limiter{"", perf.ByThrottle, perf.ByArrivals}, run.Verdict.Limiter)
+
+	switch {
+	case throttled(run):
+		return perf.ByQuota
+	case !keptRate:
+		return run.Verdict.Limiter
+	case run.Generator.Busy > busyGenerator:
+		return perf.ByGenerator
+	}
+	return perf.ByCluster
+}
