@@ -19,6 +19,13 @@ type Panel struct {
 	X, Y        Axis
 	Series      []Series
 	Shade       Span // Shade is a stretch of X, and is labelled in the legend.
+	Moments     Moments
+}
+
+// Moments are places on X. Each has a dashed line across the panel, and they share one entry of the legend.
+type Moments struct {
+	Label string
+	At    []float64
 }
 
 // Axis is one axis. Its label includes the unit.

@@ -50,6 +50,24 @@ func (s shading) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 }
 
+// rules is a plot.Plotter for a panel's moments.
+type rules Moments
+
+var rulePen = draw.LineStyle{Color: ink, Width: 0.8, Dashes: []vg.Length{3, 2}}
+
+func (r rules) Plot(c draw.Canvas, p *plot.Plot) {
+	toX, _ := p.Transforms(&c)
+	for _, at := range r.At {
+		x := toX(max(at, p.X.Min))
+		c.StrokeLine2(rulePen, x, c.Min.Y, x, c.Max.Y)
+	}
+}
+
+func drawRuleSwatch(c draw.Canvas, box vg.Rectangle) {
+	x := (box.Min.X + box.Max.X) / 2
+	c.StrokeLine2(rulePen, x, box.Min.Y, x, box.Max.Y)
+}
+
 // marks is a plot.Plotter for all of a panel's series.
 type marks Panel
 

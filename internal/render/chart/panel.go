@@ -77,7 +77,7 @@ func (p *Panel) draw(c draw.Canvas) {
 		grid.Horizontal.Color = nil
 	}
 
-	plotted.Add(shading(p.Shade), grid, (*marks)(p))
+	plotted.Add(shading(p.Shade), grid, rules(p.Moments), (*marks)(p))
 	plotted.Draw(c)
 }
 
@@ -123,6 +123,9 @@ func (p *Panel) drawLegend(c draw.Canvas) vg.Length {
 	if p.Shade.To > p.Shade.From {
 		entry(p.Shade.Label, func(box vg.Rectangle) { fill(c, faint, box) })
 	}
+	if len(p.Moments.At) > 0 {
+		entry(p.Moments.Label, func(box vg.Rectangle) { drawRuleSwatch(c, box) })
+	}
 	return at.Y
 }
 
@@ -143,7 +146,7 @@ func (p *Panel) extent() (xs, ys []float64) {
 	if p.Shade.To > p.Shade.From {
 		xs = append(xs, p.Shade.From, p.Shade.To)
 	}
-	return xs, ys
+	return append(xs, p.Moments.At...), ys
 }
 
 func fill(c draw.Canvas, shade color.Color, box vg.Rectangle) {

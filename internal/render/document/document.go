@@ -20,6 +20,8 @@ type Document struct {
 	Warnings []warning.Warning
 	Settings []Fact
 	Command  string
+	// CommandInText shows the command on a terminal too. A page always has it.
+	CommandInText bool
 }
 
 // Section is a part of a report. Its pieces appear in this order.
@@ -47,6 +49,8 @@ type Column struct {
 	Number bool // Numbers are aligned right, and sorted by value.
 	// Spare columns are dropped on a terminal, highest first, until the table fits.
 	Spare int
+	// Names are a user's, and of any length. On a terminal, long ones lose their middle if the table is too wide.
+	Names bool
 }
 
 // Add appends a row.

@@ -84,11 +84,15 @@ func (t *Table) text() (string, error) {
 	return text.String(), nil
 }
 
-// fit narrows a table that is too wide, first by breaking its titles and then by dropping spare columns.
+// fit narrows a table that is too wide. It breaks the titles, shortens very long names, drops spare columns
+// and shortens the names further, and stops as soon as the table fits.
 func (t *Table) fit() {
+	const longName, shortName = 24, 10
+
 	if t.tooWide() {
 		t.breakTitles()
 	}
+	t.shortenNames(longName)
 
 	for t.tooWide() {
 		sparest := slices.MaxFunc(t.Columns, func(a, b Column) int { return a.Spare - b.Spare })
@@ -98,10 +102,28 @@ func (t *Table) fit() {
 		t.dropColumn(slices.Index(t.Columns, sparest))
 	}
 
+	t.shortenNames(shortName)
 	t.lowerTitles()
 }
 
-func (t *Table) tooWide() bool {
+// shortenNames takes the table's excess width from its names, but leaves them at least so many columns.
+func (t *Table) shortenNames(least int) {
+	for i, column := range t.Columns {
+		if !column.Names {
+			continue
+		}
+
+		room := max(least, t.widestCell(i)-t.excess())
+		for _, row := range t.Rows {
+			row[i] = Shorten(row[i], room)
+		}
+	}
+}
+
+func (t *Table) tooWide() bool { return t.excess() > 0 }
+
+// excess returns by how many columns the table is wider than a terminal. It is negative if there is room left.
+func (t *Table) excess() int {
 	total := 0
 	for i, column := range t.Columns {
 		widest := t.widestCell(i)
@@ -110,7 +132,7 @@ func (t *Table) tooWide() bool {
 		}
 		total += len(gutter) + widest
 	}
-	return total > width
+	return total - width
 }
 
 func (t *Table) widestCell(column int) int {

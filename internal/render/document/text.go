@@ -37,6 +37,10 @@ func (d *Document) WriteText(w io.Writer) error {
 		write("\n" + text)
 	}
 
+	if d.CommandInText && d.Command != "" {
+		write("\n" + Wrap("To repeat it: "+d.Command, indent, indent+indent))
+	}
+
 	if len(d.Warnings) > 0 {
 		write("\n")
 	}
@@ -88,6 +92,17 @@ func Wrap(paragraph, first, rest string) string {
 	words := strings.Split(Printable(paragraph), " ")
 	lines := fold(words, " ", width-columns.StringWidth(first), width-columns.StringWidth(rest))
 	return first + strings.Join(lines, "\n"+rest) + "\n"
+}
+
+// Shorten cuts a name to so many columns. It takes out the middle, because names tend to differ at one of their ends.
+func Shorten(name string, most int) string {
+	whole := columns.StringWidth(name)
+	if whole <= most {
+		return name
+	}
+
+	tail := (most - 1) / 2
+	return columns.Truncate(name, most-1-tail, "") + "…" + columns.TruncateLeft(name, whole-tail, "")
 }
 
 // fold fills lines with words. A word that is wider than a line gets a line to itself.
