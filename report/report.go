@@ -15,7 +15,8 @@ import (
 	"github.com/kperf/kperf/sweep"
 )
 
-// Result is a *perf.Result, *sweep.Result, *sweep.Limit, *sweep.Comparison or *planner.Plan, or what `kperf inspect` saved.
+// Result is a *perf.Result, *perf.MixResult, *sweep.Result, *sweep.Limit, *sweep.Comparison or *planner.Plan,
+// or what `kperf inspect` saved.
 type Result interface {
 	ResultKind() string
 }
@@ -45,6 +46,11 @@ func viewOf(result Result) (view, error) {
 	switch r := result.(type) {
 	case *perf.Result:
 		return runView{r}, nil
+	case *perf.MixResult:
+		if !hasRuns(r) {
+			return nil, errIncomplete
+		}
+		return newMixView(r), nil
 	case *sweep.Result:
 		return sweepView{r}, nil
 	case *sweep.Limit:
@@ -68,6 +74,7 @@ func Write(w io.Writer, format Format, result Result) error {
 	if err != nil {
 		return err
 	}
+
 	switch format {
 	case JSON:
 		encoder := json.NewEncoder(w)
@@ -82,16 +89,20 @@ func Write(w io.Writer, format Format, result Result) error {
 		return v.document().WriteMarkdown(w)
 	case HTML:
 		return v.document().WriteHTML(w, v.charts())
-	case SVG, PNG:
-		panels := v.charts()
-		if panels = panels[:min(len(panels), mostPanels)]; len(panels) == 0 {
-			panels = []chart.Panel{{Title: v.document().Title, Note: "Nothing was measured, so there is nothing to draw."}}
-		}
-		if format == PNG {
-			return chart.PNG(w, panels...)
-		}
-		_, err = w.Write(chart.SVG(panels...))
+	case PNG:
+		return chart.PNG(w, picturePanels(v)...)
+	case SVG:
+		_, err = w.Write(chart.SVG(picturePanels(v)...))
 		return err
 	}
 	return fmt.Errorf("unknown format %q", format)
+}
+
+// picturePanels returns at least one panel, so that a picture is never blank.
+func picturePanels(v view) []chart.Panel {
+	panels := v.charts()
+	if len(panels) == 0 {
+		return []chart.Panel{{Title: v.document().Title, Note: "Nothing was measured, so there is nothing to draw."}}
+	}
+	return panels[:min(len(panels), mostPanels)]
 }

@@ -18,14 +18,15 @@ func (v runView) charts() (panels []chart.Panel) {
 	if v.Flow().Records == 0 {
 		return nil
 	}
+
 	if v.Rebalance != nil {
 		panels = append(panels, v.timeline("Who owned each partition"))
 	}
-	rate := func(bytes int64, p perf.Point) float64 { return units.Ratio(float64(bytes)/units.MB, p.Seconds) }
+
 	panels = append(panels,
 		v.overTime("Throughput over time", chart.Axis{Label: "MB/s"},
-			curve{"produced", v.Produce != nil, func(p perf.Point) float64 { return rate(p.ProducedBytes, p) }},
-			curve{"consumed", v.Consume != nil, func(p perf.Point) float64 { return rate(p.ConsumedBytes, p) }}),
+			curve{"produced", v.Produce != nil, func(p perf.Point) float64 { return pointRate(p.ProducedBytes, p) }},
+			curve{"consumed", v.Consume != nil, func(p perf.Point) float64 { return pointRate(p.ConsumedBytes, p) }}),
 		v.overTime("Latency over time", chart.Axis{Label: "latency (ms)", Log: true},
 			curve{"p99 from schedule", v.Produce != nil, func(p perf.Point) float64 { return p.P99 }},
 			curve{"max", v.Produce != nil, func(p perf.Point) float64 { return p.Max }},
@@ -38,8 +39,11 @@ func (v runView) charts() (panels []chart.Panel) {
 
 // caveat marks charts of a cluster that kperf started, because a chart gets sent on without its report.
 func caveat(panels []chart.Panel, kind perf.ClusterKind) []chart.Panel {
-	note := map[perf.ClusterKind]string{perf.Embedded: "Embedded cluster: not Kafka's figures. ",
-		perf.Kafka: "Kafka and kperf on one machine. "}[kind]
+	note := map[perf.ClusterKind]string{
+		perf.Embedded: "Embedded cluster: not Kafka's figures. ",
+		perf.Kafka:    "Kafka and kperf on one machine. ",
+	}[kind]
+
 	for i := range panels {
 		panels[i].Note = note + panels[i].Note
 	}
@@ -64,37 +68,54 @@ func (v runView) overTime(title string, y chart.Axis, curves ...curve) chart.Pan
 	if len(v.Series) > 0 {
 		panel.Shade = chart.Span{Label: "warm-up", From: v.Series[0].At}
 	}
+
 	for _, c := range curves {
-		if !c.shown {
-			continue
+		if c.shown {
+			panel.Series = append(panel.Series, chart.Series{Name: c.name, Points: pointsOf(v.Series, 0, y, c.value)})
 		}
-		series := chart.Series{Name: c.name}
-		for _, p := range v.Series {
-			if value := c.value(p); value > 0 || !y.Log { // a second with no record has no latency
-				series.Points = append(series.Points, chart.Point{X: p.At + p.Seconds/2, Y: value})
-			}
-		}
-		panel.Series = append(panel.Series, series)
 	}
 	return panel
 }
 
+// pointsOf places each value at the middle of its second, in a series that began at the given time.
+func pointsOf(series []perf.Point, start float64, y chart.Axis, value func(perf.Point) float64) (points []chart.Point) {
+	for _, p := range series {
+		height := value(p)
+		if height > 0 || !y.Log { // A second with no record has no latency.
+			points = append(points, chart.Point{X: start + p.At + p.Seconds/2, Y: height})
+		}
+	}
+	return points
+}
+
+// pointRate returns MB/s.
+func pointRate(bytes int64, p perf.Point) float64 {
+	return units.Ratio(float64(bytes)/units.MB, p.Seconds)
+}
+
 // spectrum plots each latency against 1/(1-q), which spreads the tail out.
 func spectrum(title string, latencies []namedLatency) chart.Panel {
-	panel := chart.Panel{Title: title, Y: chart.Axis{Label: "latency (ms)", Log: true}, X: chart.Axis{
-		Label: "percentile", Log: true,
-		Ticks: []chart.Tick{{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 100, Label: "99"}, {At: 1e3, Label: "99.9"},
-			{At: 1e4, Label: "99.99"}},
-	}}
+	ticks := []chart.Tick{
+		{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 100, Label: "99"}, {At: 1e3, Label: "99.9"}, {At: 1e4, Label: "99.99"},
+	}
+	panel := chart.Panel{
+		Title: title,
+		X:     chart.Axis{Label: "percentile", Log: true, Ticks: ticks},
+		Y:     chart.Axis{Label: "latency (ms)", Log: true},
+	}
+
 	for _, l := range latencies {
 		histogram, err := latency.Decode(l.Histogram, l.Mean, l.Max)
 		if err != nil {
 			panel.Note = "A histogram is damaged, and is left out."
 			continue
 		}
-		series := chart.Series{Name: l.name}
+
 		// A line ends where its samples do: a thousand of them say nothing of p99.99.
-		for power := math.Log10(2); power < 4.05 && math.Pow(10, power) <= float64(max(2, l.Count)); power += (4 - math.Log10(2)) / 48 {
+		series := chart.Series{Name: l.name}
+		samples := float64(max(2, l.Count))
+		step := (4 - math.Log10(2)) / 48
+		for power := math.Log10(2); power < 4.05 && math.Pow(10, power) <= samples; power += step {
 			oneIn := math.Pow(10, power)
 			series.Points = append(series.Points, chart.Point{X: oneIn, Y: units.Milliseconds(histogram.Percentile(100 - 100/oneIn))})
 		}
@@ -109,27 +130,37 @@ func (v runView) timeline(title string) chart.Panel {
 		topic     string
 		partition int32
 	}
-	panel := chart.Panel{Title: title, Note: "A gap is a rebalance under way.", X: chart.Axis{Label: timeLabel},
-		Y: chart.Axis{Label: "partition"}}
-	lanes, members := map[place]int{}, map[int]int{}
+	panel := chart.Panel{
+		Title: title,
+		Note:  "A gap is a rebalance under way.",
+		X:     chart.Axis{Label: timeLabel},
+		Y:     chart.Axis{Label: "partition"},
+	}
+
+	lanes := map[place]int{}
+	members := map[int]int{}
 	for i, step := range v.Rebalance {
 		end := v.Flow().Seconds
 		if i+1 < len(v.Rebalance) {
 			end = v.Rebalance[i+1].At
 		}
+
 		for _, m := range step.Members {
 			if _, known := members[m.Number]; !known {
 				members[m.Number] = len(panel.Series)
 				panel.Series = append(panel.Series, chart.Series{Name: fmt.Sprint("member ", m.Number), Style: chart.Lanes})
 			}
+
 			for j, partition := range m.Partitions {
 				at := place{partition: partition}
 				if j < len(m.Topics) {
 					at.topic = m.Topics[j]
 				}
 				if _, known := lanes[at]; !known {
-					lanes[at], panel.Y.Names = len(lanes), append(panel.Y.Names, fmt.Sprint(partition))
+					lanes[at] = len(lanes)
+					panel.Y.Names = append(panel.Y.Names, fmt.Sprint(partition))
 				}
+
 				series := &panel.Series[members[m.Number]]
 				series.Points = append(series.Points,
 					chart.Point{Y: float64(lanes[at]), Low: step.At + step.SettleSeconds, High: cmp.Or(end, step.At)})

@@ -114,7 +114,7 @@ func (e experimentView) context() string {
 	varies := func(name string) bool {
 		return slices.ContainsFunc(e.Vary, func(a sweep.Axis) bool { return a.Name == name })
 	}
-	where := clusterName(run)
+	where := clusterName(run.Cluster, run.Settings)
 	if varies("brokers") {
 		where, _, _ = strings.Cut(where, ",")
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/render/document"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
@@ -19,6 +20,8 @@ func limiterName(l perf.Limiter) string {
 		return "a quota"
 	case perf.BySlowBroker:
 		return "one slow broker"
+	case perf.ByArrivals:
+		return "the arrival of new records"
 	default:
 		return "the " + string(l)
 	}
@@ -34,23 +37,82 @@ func warningsOf(warnings ...perf.Warning) (out []warning.Warning) {
 }
 
 // settingFacts lists the named settings before Kafka's own keys.
-func settingFacts(settings perf.Settings) (facts []document.Fact) {
+func settingFacts(texts perf.Settings) (facts []document.Fact) {
 	for _, dotted := range []bool{false, true} {
-		for _, name := range slices.Sorted(maps.Keys(settings)) {
+		for _, name := range slices.Sorted(maps.Keys(texts)) {
 			if strings.Contains(name, ".") == dotted {
-				facts = append(facts, document.Fact{Name: name, Value: settings[name]})
+				facts = append(facts, document.Fact{Name: name, Value: texts[name]})
 			}
 		}
 	}
 	return facts
 }
 
-func clusterName(r *perf.Result) string {
-	name := map[perf.ClusterKind]string{perf.Embedded: "embedded cluster", perf.Kafka: "local Apache Kafka"}[r.Cluster.Kind]
-	if name == "" {
-		name, _, _ = strings.Cut(r.Settings["bootstrap-server"], ",")
+// commonSettings returns the settings that have one value in all of the given ones.
+func commonSettings(each []perf.Settings) (common perf.Settings) {
+	for _, one := range each {
+		if common == nil {
+			common = maps.Clone(one)
+		}
+		maps.DeleteFunc(common, func(name, value string) bool { return one[name] != value })
 	}
-	return name + ", " + units.Plural(r.Cluster.Brokers, "broker")
+	return common
+}
+
+// clusterPlace names a cluster by its kind if kperf started it, and else by its first address.
+func clusterPlace(cluster perf.Cluster, texts perf.Settings) string {
+	switch cluster.Kind {
+	case perf.Embedded:
+		return "embedded cluster"
+	case perf.Kafka:
+		return "local Apache Kafka"
+	default:
+		first, _, _ := strings.Cut(texts["bootstrap-server"], ",")
+		return first
+	}
+}
+
+func clusterName(cluster perf.Cluster, texts perf.Settings) string {
+	return clusterPlace(cluster, texts) + ", " + units.Plural(cluster.Brokers, "broker")
+}
+
+const interruptedText = "Interrupted: this result is partial."
+
+func afterWarmup(saved *settings.Config) string {
+	return when(saved.Warmup > 0, ", after "+units.DurationText(saved.Warmup)+" of warm-up")
+}
+
+func outcomeMark(met bool) string { return either(met, "✓ met", "✗ missed") }
+
+func checkText(e *perf.EndToEnd) string {
+	return fmt.Sprintf("%s lost, %s duplicated, %s out of order",
+		units.Whole(e.Lost), units.Whole(e.Duplicated), units.Whole(e.Reordered))
+}
+
+func errorLines(run *perf.Result) (lines []string) {
+	if run.Produce == nil {
+		return nil
+	}
+	for _, e := range run.Produce.Errors {
+		lines = append(lines, fmt.Sprintf("%s × %s: %s", units.Whole(e.Records), e.Kind, e.Message))
+	}
+	return lines
+}
+
+// clockText prints a time on the clock of a mix, to a tenth of a second.
+func clockText(seconds float64) string { return strings.TrimSuffix(units.Grouped(seconds, 1), ".0") }
+
+// scaleText prints how many times its own rates a mix was run at.
+func scaleText(scale float64) string { return units.Figure(scale) + "×" }
+
+// figureIfAny leaves a cell empty for 0, which stands for a figure that was not measured.
+func figureIfAny(value float64) string { return when(value > 0, units.Figure(value)) }
+
+var workloadColumn = document.Column{Title: "workload", Names: true}
+
+// spare returns a column of numbers that a terminal may drop, the highest rank first.
+func spare(title string, rank int) document.Column {
+	return document.Column{Title: title, Number: true, Spare: rank}
 }
 
 // numbers returns right-aligned columns.
