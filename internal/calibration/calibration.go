@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -20,6 +21,11 @@ import (
 // burstSeconds is how long cloud disks and networks can run above what they sustain.
 const burstSeconds = 30 * 60
 
+// ErrMix refuses the result of several workloads. Their sum has no one record size, replication factor or acks, which
+// the plan would need to convert it.
+var ErrMix = errors.New("several workloads ran together in it, so it does not say what a broker carries of one kind of load; " +
+	"measure that with `kperf sweep calibrate`")
+
 // Evidence gathers results.
 type Evidence struct {
 	samples  []sample
@@ -30,6 +36,7 @@ type Evidence struct {
 // sample is a run, with the median rate of its cell.
 type sample struct {
 	*perf.Result
+	saved        *settings.Config
 	mbps         float64
 	limiter      perf.Limiter
 	origin       string // its cell, if there was a choice
@@ -42,41 +49,54 @@ func (e *Evidence) AddRun(run *perf.Result) {
 }
 
 // AddLimit takes the answer of a search.
-func (e *Evidence) AddLimit(limit *sweep.Limit) {
+func (e *Evidence) AddLimit(limit *sweep.Limit) error {
+	if len(limit.Mixes) > 0 {
+		return ErrMix
+	}
+
 	if answer := limit.Answer(); answer != nil {
 		e.add(sample{Result: answer, mbps: limit.BytesPerSec / units.MB, limiter: limit.Limiter})
 	}
+	return nil
 }
 
 // AddSweep takes every cell whose runs all succeeded.
-func (e *Evidence) AddSweep(result *sweep.Result) {
+func (e *Evidence) AddSweep(result *sweep.Result) error {
 	for _, experiment := range result.Experiments {
+		if len(experiment.Workloads) > 0 {
+			return ErrMix
+		}
+
 		drifted := slices.ContainsFunc(experiment.Warnings, func(w perf.Warning) bool { return w.Code == warning.Drifting })
 		for _, cell := range experiment.Cells {
 			if cell.Summary == nil || cell.Summary.Met < len(cell.Runs) || len(cell.Runs) == 0 {
 				continue
 			}
-			s := sample{cell.Runs[0], cell.Summary.BytesPerSec.Median / units.MB, cell.Summary.Limiter, experiment.Label(&cell), drifted}
+
+			s := sample{
+				Result:       cell.Runs[0],
+				mbps:         cell.Summary.BytesPerSec.Median / units.MB,
+				limiter:      cell.Summary.Limiter,
+				origin:       experiment.Label(&cell),
+				sweepDrifted: drifted,
+			}
 			if len(cell.Limits) > 0 {
 				s.limiter = cell.Limits[0].Limiter
 			}
 			e.add(s)
 		}
 	}
+	return nil
 }
 
 func (e *Evidence) add(s sample) {
 	if s.Failure == "" && s.Met() && s.mbps > 0 && s.Cluster.Brokers > 0 {
+		s.saved = settings.Saved(s.Settings)
 		e.samples = append(e.samples, s)
 	}
 }
 
-func (s sample) count(name string) int {
-	count, _ := strconv.Atoi(s.Settings[name]) // 0 if the run has no such setting
-	return count
-}
-
-func (s sample) onePartition() bool { return s.count("partitions") == 1 && len(s.Topics) <= 1 }
+func (s sample) onePartition() bool { return s.saved.Partitions == 1 && len(s.Topics) <= 1 }
 
 // partitionsRead counts a partition once for each group.
 func (s sample) partitionsRead() (count int) {
@@ -142,7 +162,7 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 	e.warnOfSetting(used)
 	if e.stored > 0 {
 		// A target is before compression, and the plan will divide it by whichever ratio it ends up with.
-		// the planner reports a bad one
+		// The planner reports a ratio that is no number.
 		ratio, _ := units.Number(cmp.Or(given["compression-ratio"], e.measured.Inputs["compression-ratio"]))
 		e.set("target-mbps", e.stored*max(1, ratio))
 	}
@@ -159,12 +179,12 @@ func when(condition bool, value float64) float64 {
 // useCluster prefers runs whose partitions could reach every broker, and among those the one that did the most work.
 func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
 	spread := func(s sample) bool {
-		return s.count("partitions")*max(1, len(s.Topics)) >= s.Cluster.Brokers && !s.onePartition()
+		return s.saved.Partitions*max(1, len(s.Topics)) >= s.Cluster.Brokers && !s.onePartition()
 	}
 	anySpread := slices.ContainsFunc(e.samples, func(s sample) bool { return s.Produce != nil && spread(s) })
 	// Converting to more replicas is the model's guess, so a run with the most replicas and the safest acks is worth more.
 	safety := func(s sample) float64 {
-		return float64(s.count("replication-factor")) + when(s.Settings["acks"] == "all", 0.5)
+		return float64(s.saved.Replication) + when(s.Settings["acks"] == "all", 0.5)
 	}
 	usable := func(s sample) bool {
 		return s.Produce != nil && (spread(s) || !anySpread && s.Produce.Engine != perf.ClientEngine)
@@ -177,9 +197,13 @@ func (e *Evidence) useCluster(use func(string, sample, float64) bool) {
 		return
 	}
 	m := &e.measured
-	m.BrokerMBps, m.BrokerReplication, m.BrokerCompression = mbps, s.count("replication-factor"), s.Produce.CompressionRatio
+	m.BrokerMBps = mbps
+	m.BrokerReplication = s.saved.Replication
+	m.BrokerCompression = s.Produce.CompressionRatio
+
 	if s.Consume != nil {
-		if m.BrokerGroups = max(1, s.count("consumer-groups")); s.Warned(warning.ConsumersBehind) { // only what was read was served
+		m.BrokerGroups = max(1, s.saved.Groups)
+		if s.Warned(warning.ConsumersBehind) { // Only what was read was served.
 			m.BrokerGroups = min(m.BrokerGroups, int(units.Ratio(s.Consume.BytesPerSec, s.Produce.BytesPerSec)))
 		}
 	}
@@ -202,7 +226,8 @@ func (e *Evidence) useRecords(s sample, given planner.Inputs) {
 	}
 	e.useRecordSize(s, given)
 	if ratio := s.Produce.CompressionRatio; ratio > 1.01 && given["compression-ratio"] == "" {
-		if e.set("compression-ratio", min(ratio, 1000)); s.Settings["payload-file"] == "" || s.Warned(warning.PayloadRepeats) {
+		e.set("compression-ratio", min(ratio, 1000))
+		if s.Settings["payload-file"] == "" || s.Warned(warning.PayloadRepeats) {
 			e.warn(warning.MadeUpPayload, "The compression ratio, %s, is that of made-up or repeated records, and it divides the storage. "+
 				"Measure with a large --payload-file of your own, or give --compression-ratio.", units.Short(ratio))
 		}

@@ -113,7 +113,7 @@ kperf plan --target-mbps 200`,
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Measure", []*cobra.Command{a.produce(), a.consume(), a.endToEnd()}},
+		{"Measure", []*cobra.Command{a.produce(), a.consume(), a.endToEnd(), a.run()}},
 		{"Explore", []*cobra.Command{a.sweep(), a.limit(), a.scenarios()}},
 		{"Plan", []*cobra.Command{a.plan(), a.inspect()}},
 		{"Use saved results", []*cobra.Command{a.report(), a.compare(), a.merge()}},

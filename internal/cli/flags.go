@@ -22,6 +22,11 @@ func rowFlag(command *cobra.Command, name, group, argument, standard, help strin
 	describe(command, name, group, argument)
 }
 
+// flagText returns the value of a flag that the command has, or else its default.
+func flagText(command *cobra.Command, name string) string {
+	return command.Flags().Lookup(name).Value.String()
+}
+
 // changed returns the text of a flag that the user set.
 func changed(command *cobra.Command, name string) (string, bool) {
 	if flag := command.Flags().Lookup(name); flag != nil && flag.Changed {
@@ -99,8 +104,10 @@ func addExpect(command *cobra.Command, help string) {
 
 // positiveTime reads a flag that holds a time. A bare number counts in bare.
 func positiveTime(command *cobra.Command, name string, bare time.Duration, problems *problem.List) time.Duration {
-	d, err := units.Duration(command.Flags().Lookup(name).Value.String(), bare)
-	if problems.Merge("--"+name, err); err == nil && d <= 0 {
+	d, err := units.Duration(flagText(command, name), bare)
+	problems.Merge("--"+name, err)
+
+	if err == nil && d <= 0 {
 		problems.Add("--"+name, "must be above 0")
 	}
 	return d

@@ -13,6 +13,7 @@ import (
 	"github.com/kperf/kperf/internal/kubernetes"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -28,6 +29,9 @@ func (a *app) emitJob(command *cobra.Command, mode settings.Mode, given settings
 	text := func(name string) string { return command.Flags().Lookup(name).Value.String() }
 	_, err := units.Choice(text("emit"), "kubernetes")
 	problems.Merge("--emit", err)
+	_, err = expect.ParseAll("--expect", repeated(command, "expect"))
+	problems.Merge("", err)
+
 	if _, ok := given["run-id"]; !ok {
 		given["run-id"] = settings.Value{Text: strings.ToLower(rand.Text()[:8])}
 	}

@@ -1,52 +1,104 @@
 package cli
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
-	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )
 
 func (a *app) limit() *cobra.Command {
 	command := &cobra.Command{
-		Use: "limit", Short: "Find the highest rate that the cluster sustains", Args: between(0, 0),
+		Use:   "limit [SCENARIO]",
+		Short: "Find the highest rate that the cluster sustains",
 		Example: `kperf limit --expect 'p99<50ms'
 kperf limit --bootstrap-server localhost:9092 --expect 'e2e.p99<1s' \
-    --consumers 3 --max-throughput 200MB/s --confirm 30m -o limit.json`,
+    --consumers 3 --max-throughput 200MB/s --confirm 30m -o limit.json
+kperf limit shop.yaml                   # how many times this load holds`,
 		Long: "It starts with one unthrottled step, so cap a shared cluster with --max-throughput. A step passes if it reaches its rate " +
 			"with no error, throttle or growing lag, and meets every --expect. Consumers run too if a flag or an expectation is " +
-			"about them. " +
-			"It exits 3 if no rate holds.",
-		RunE: func(command *cobra.Command, _ []string) error {
-			var problems problem.List
-			given, out, conditions := givenSettings(command, &problems), readOutput(command, &problems), repeated(command, "expect")
-			_, err := expect.ParseAll("--expect", conditions)
-			problems.Merge("", err)
-			_, err = settings.Resolve(settings.Limit, given)
-			if problems.Merge("", err); len(problems) > 0 {
-				return problems
-			}
-			runner := a.runner()
-			defer runner.Close()
-			runner.Progress = a.status.watchRun(10 * time.Second)
-			limit, err := sweep.FindLimit(command.Context(), runner, perf.Workload{Settings: given.Texts(), Expect: conditions})
-			if err != nil {
-				return err
-			}
-			limit.Command = repeatCommand(command, nil, given, "expect")
-			if err := a.emit(out, limit); err != nil {
-				return err
-			}
-			return outcome(limit.Interrupted, limit.Failure != "", limit.Answer() == nil)
-		},
+			"about them. With a SCENARIO, it starts at the file's rates instead, scales them all together, and says which workload " +
+			"breaks first. It exits 3 if no rate holds.",
+		Args:              between(0, 1),
+		ValidArgsFunction: completeScenario,
+		RunE:              a.runLimit,
 	}
+
 	addSettings(command, appliesTo(settings.Limit))
 	addOutput(command)
 	addExpect(command, "what each step must meet")
 	return command
+}
+
+func (a *app) runLimit(command *cobra.Command, arguments []string) error {
+	var problems problem.List
+	given := givenSettings(command, &problems)
+	out := readOutput(command, &problems)
+	commandLine := repeatCommand(command, arguments, given, "expect")
+
+	runner := a.runner()
+	defer runner.Close()
+	runner.Progress = a.status.watchRun(10 * time.Second)
+
+	if len(arguments) == 1 {
+		scenario := a.scenarioToSearch(arguments[0], readOverrides(command, given, &problems), &problems)
+		if len(problems) > 0 {
+			return problems
+		}
+		return a.runOnce(command.Context(), runner, scenario, out, commandLine)
+	}
+
+	draft := draftOf(command, settings.Limit, given)
+	_, err := draft.Resolve()
+	problems.Merge("", err)
+	if len(problems) > 0 {
+		return problems
+	}
+
+	limit, err := sweep.FindLimit(command.Context(), runner, workloadOf(draft))
+	if err != nil {
+		return err
+	}
+
+	limit.Command = commandLine
+	return a.finishLimit(out, limit)
+}
+
+// scenarioToSearch reads a scenario, and makes a search of each experiment.
+func (a *app) scenarioToSearch(name string, overrides sweep.Overrides, problems *problem.List) *sweep.Scenario {
+	scenario, err := readScenario(name)
+	if err != nil {
+		problems.Merge("", err)
+		return nil
+	}
+
+	for i := range scenario.Experiments {
+		makeScalable(&scenario.Experiments[i])
+	}
+
+	overrides.Mode = perf.ModeLimit
+	a.override(scenario, overrides, problems)
+	problems.Merge("", sweep.CheckOnce(scenario))
+	return scenario
+}
+
+// makeScalable turns a lone workload into a mix of one, so that the search keeps its mode and scales its rate.
+// A producer with no rate needs neither, and gets the plain search.
+func makeScalable(e *sweep.Experiment) {
+	mode := cmp.Or(e.Mode, perf.ModeProduce)
+	unthrottled := settings.Saved(e.Settings).Throughput.PerSecond == 0
+	if len(e.Workloads) > 0 || mode == perf.ModeLimit || mode == perf.ModeProduce && unthrottled {
+		return
+	}
+
+	e.Workloads = []perf.Workload{{Name: e.Name, Mode: mode}}
+}
+
+func (a *app) finishLimit(out output, limit *sweep.Limit) error {
+	return a.finish(out, limit, outcome(limit.Interrupted, limit.Failure != "", limit.Answer() == nil))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -44,7 +45,7 @@ func addOutput(command *cobra.Command, extraFormats ...report.Format) {
 
 // readOutput makes sure before a run that its result can be saved after it.
 func readOutput(command *cobra.Command, problems *problem.List, extraFormats ...report.Format) output {
-	format, err := units.Choice(command.Flags().Lookup("format").Value.String(),
+	format, err := units.Choice(flagText(command, "format"),
 		append([]report.Format{report.Text, report.JSON, report.CSV, report.Markdown}, extraFormats...)...)
 	problems.Merge("--format", err)
 	o := output{format, repeated(command, "output")}
@@ -87,6 +88,11 @@ func (a *app) emit(o output, result report.Result) error {
 		a.status.say("Saved " + strings.Join(o.paths, " and ") + ".")
 	}
 	return errors.Join(saveErr, printErr)
+}
+
+// finish emits a result, and returns how its run ended unless that fails.
+func (a *app) finish(o output, result report.Result, outcome error) error {
+	return cmp.Or(a.emit(o, result), outcome)
 }
 
 // maxResultBytes is far above the largest sweep.

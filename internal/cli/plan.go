@@ -2,6 +2,7 @@ package cli
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -15,6 +16,7 @@ import (
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
+	"github.com/kperf/kperf/report"
 	"github.com/kperf/kperf/sweep"
 )
 
@@ -113,25 +115,34 @@ func readMeasurements(paths []string, given planner.Inputs) (planner.Measurement
 	if len(paths) == 0 {
 		return planner.Measurement{}, nil
 	}
+
 	var evidence calibration.Evidence
 	for _, path := range slices.Compact(slices.Clone(paths)) {
 		saved, err := readResult(path)
-		switch result := saved.(type) {
-		case *perf.Result:
-			evidence.AddRun(result)
-		case *sweep.Result:
-			evidence.AddSweep(result)
-		case *sweep.Limit:
-			evidence.AddLimit(result)
-		case *inspect.Result:
-			if err := evidence.AddInspection(result); err != nil {
-				return planner.Measurement{}, problem.New(path, "%v", err)
-			}
-		case nil:
+		if err != nil {
 			return planner.Measurement{}, err
-		default:
-			return planner.Measurement{}, problem.New(path, "a %s holds no measurement", saved.ResultKind())
+		}
+
+		if err := addEvidence(&evidence, saved); err != nil {
+			return planner.Measurement{}, problem.New(path, "%v", err)
 		}
 	}
 	return evidence.Measurement(given)
+}
+
+func addEvidence(evidence *calibration.Evidence, saved report.Result) error {
+	switch result := saved.(type) {
+	case *perf.Result:
+		evidence.AddRun(result)
+		return nil
+	case *perf.MixResult:
+		return calibration.ErrMix
+	case *sweep.Result:
+		return evidence.AddSweep(result)
+	case *sweep.Limit:
+		return evidence.AddLimit(result)
+	case *inspect.Result:
+		return evidence.AddInspection(result)
+	}
+	return fmt.Errorf("a %s holds no measurement", saved.ResultKind())
 }

@@ -2,76 +2,79 @@ package cli
 
 import (
 	"cmp"
-	"path/filepath"
+	"context"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/files"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/report"
-	"github.com/kperf/kperf/scenarios"
 	"github.com/kperf/kperf/sweep"
 )
 
 func (a *app) sweep() *cobra.Command {
 	command := &cobra.Command{
-		Use: "sweep [SCENARIO]", Short: "Run every combination of settings, and say which matter", Args: between(0, 2),
+		Use:   "sweep [SCENARIO]",
+		Short: "Run every combination of settings, and say which matter",
 		Example: `kperf sweep quickstart
 kperf sweep --vary acks=0,1,all --vary record-size=100,1000 --duration 2s
 kperf sweep orders.yaml --bootstrap-server localhost:9092 -o orders.html
+kperf sweep shop --vary orders.linger=0,20ms    # one workload among the rest
 kperf sweep --resume kperf-orders.json`,
 		Long: "SCENARIO is a YAML file, or a name from `kperf scenarios`. Flags override its settings, and --vary its axes. " +
 			"With no -o, the result and a chart are saved in the current folder under new names.",
-		ValidArgsFunction: cobra.FixedCompletions(scenarios.Names(), cobra.ShellCompDirectiveDefault),
+		Args:              between(0, 2),
+		ValidArgsFunction: completeScenario,
 		RunE:              a.runSweep,
 	}
-	command.Flags().StringArray("vary", nil, "an axis, such as linger=0,5ms; may repeat")
+
+	command.Flags().StringArray("vary", nil, "an axis, such as linger=0,5ms, or orders.linger=0,5ms for one workload; may repeat")
 	describe(command, "vary", "Sweep", "NAME=VALUES")
 	rowFlag(command, "mode", "Sweep", "MODE", "produce", "produce, consume, e2e, limit or rebalance")
 	rowFlag(command, "runs", "Sweep", "N", "6", "of each cell")
-	rowFlag(command, "best", "Sweep", "GOAL", "throughput", "what makes a cell the best: throughput, p99 or wire-bytes")
+	rowFlag(command, "best", "Sweep", "GOAL", "",
+		"what makes a cell the best: throughput, p99 or wire-bytes (default throughput, or p99 for workloads with set rates)")
 	rowFlag(command, "dry-run", "Sweep", "", "", "check the cells and list them, with the time and data they need")
 	rowFlag(command, "resume", "Sweep", "[FILE.json]", "", "go on from this result, or from the one that -o names")
 	command.Flags().Lookup("resume").NoOptDefVal = resumeOutput
-	addSettings(command, func(name string) bool {
-		return appliesTo(settings.Modes...)(name) && !strings.HasPrefix(name, "worker") && name != "run-id"
-	})
+
+	addSettings(command, ofScenario)
 	addOutput(command)
 	addExpect(command, "what the best cell must meet; any run that misses it exits 3")
 	return command
 }
 
-// resumeOutput is the value of a bare --resume.
-const resumeOutput = "the JSON output"
-
-func (a *app) runSweep(command *cobra.Command, arguments []string) error {
+func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 	var problems problem.List
-	given, out := givenSettings(command, &problems), readOutput(command, &problems)
-	goal, err := units.Choice(command.Flags().Lookup("best").Value.String(), sweep.BestThroughput, sweep.BestP99, sweep.BestWireBytes)
-	problems.Merge("--best", err)
-	options := sweep.Options{Goal: goal}
+	given := givenSettings(command, &problems)
+	out := readOutput(command, &problems)
+	options := sweep.Options{Goal: readGoal(command, &problems)}
+
 	if path, resume := changed(command, "resume"); resume {
-		if options.Resume, arguments, err = resumed(path, arguments, &out); err != nil {
+		options.Resume, arguments, err = resumed(path, arguments, &out)
+		if err != nil {
 			return err
 		}
-		if _, set := changed(command, "best"); !set {
-			options.Goal = options.Resume.Goal
-		}
+		options.Goal = cmp.Or(options.Goal, options.Resume.Goal)
 	}
-	scenario, err := loadScenario(command, arguments, options.Resume)
-	if problems.Merge("", err); err != nil {
+
+	scenario, err := scenarioToSweep(command, arguments, options.Resume)
+	if err != nil {
+		problems.Merge("", err)
 		return problems
 	}
-	a.override(command, scenario, given, &problems)
+
+	a.override(scenario, readOverrides(command, given, &problems), &problems)
 	planned, err := sweep.Prepare(scenario)
-	if problems.Merge("", err); len(problems) > 0 {
+	problems.Merge("", err)
+	if len(problems) > 0 {
 		return problems
 	}
+
 	planned.Command = repeatCommand(command, arguments, given, "vary", "mode", "runs", "best", "expect")
 	if options.Resume != nil && len(arguments) == 0 {
 		planned.Command = options.Resume.Command
@@ -79,68 +82,80 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) error {
 	if switchedOn(command, "dry-run") {
 		return report.Write(a.Out, out.format, planned)
 	}
+
 	if len(out.paths) == 0 {
-		stem := files.FreeStem("kperf-"+fileName(scenario.Name), ".json", ".svg")
-		out.paths = []string{stem + ".json", stem + ".svg"}
-		if err := files.CheckWritable(out.paths[0]); err != nil {
-			return problem.New("--output", "is needed, because this folder cannot take the result: %v", err)
+		out.paths, err = defaultPaths(scenario.Name)
+		if err != nil {
+			return err
 		}
 	}
-	return a.measureSweep(command, scenario, options, out, planned.Command)
-}
 
-func (a *app) measureSweep(command *cobra.Command, scenario *sweep.Scenario, options sweep.Options, out output, commandLine string) error {
 	runner := a.runner()
 	defer runner.Close()
+
 	watch := sweepWatch{status: a.status}
-	options.Before, runner.Progress = watch.before, watch.progress
+	options.Before = watch.before
+	runner.Progress = watch.progress
+	return a.measureSweep(command.Context(), runner, scenario, options, out, planned.Command)
+}
+
+// readGoal leaves the choice to the sweep unless the flag is set.
+func readGoal(command *cobra.Command, problems *problem.List) sweep.Goal {
+	text, set := changed(command, "best")
+	if !set {
+		return ""
+	}
+
+	goal, err := units.Choice(text, sweep.BestThroughput, sweep.BestP99, sweep.BestWireBytes)
+	problems.Merge("--best", err)
+	return goal
+}
+
+func scenarioToSweep(command *cobra.Command, arguments []string, earlier *sweep.Result) (*sweep.Scenario, error) {
+	switch {
+	case len(arguments) > 1:
+		return nil, between(0, 1)(command, arguments)
+	case len(arguments) == 1:
+		return readScenario(arguments[0])
+	case earlier != nil:
+		return scenarioOf(earlier), nil
+	case command.Flags().NFlag() == 0:
+		return nil, problem.New("", "name a scenario, or give --vary; try `kperf sweep quickstart`")
+	}
+	return &sweep.Scenario{Name: "sweep", Experiments: []sweep.Experiment{{Name: "sweep"}}}, nil
+}
+
+// measureSweep saves the JSON after every run, so that a sweep that is cut off can be resumed.
+func (a *app) measureSweep(
+	ctx context.Context, runner *perf.Runner, scenario *sweep.Scenario, options sweep.Options, out output, commandLine string,
+) error {
 	options.After = func(result *sweep.Result) error {
 		result.Command = commandLine
 		return out.save(result, report.JSON)
 	}
-	result, err := sweep.Run(command.Context(), runner, scenario, options)
+
+	result, err := sweep.Run(ctx, runner, scenario, options)
 	if result == nil || result.Count().Done == 0 {
-		return cmp.Or(err, command.Context().Err())
+		return cmp.Or(err, ctx.Err())
 	}
+
 	result.Command = commandLine
-	if err = cmp.Or(err, a.emit(out, result)); err != nil {
-		return err
-	}
 	counts := result.Count()
-	return outcome(result.Interrupted, counts.Failed > 0, counts.Missed > 0)
+	return cmp.Or(err, a.finish(out, result, outcome(result.Interrupted, counts.Failed > 0, counts.Missed > 0)))
 }
 
 var notInFileName = regexp.MustCompile(`[^\pL\pN]+`)
 
-func fileName(name string) string {
-	letters := []rune(strings.Trim(notInFileName.ReplaceAllString(name, "-"), "-"))
-	return cmp.Or(string(letters[:min(len(letters), 50)]), "sweep")
-}
+// defaultPaths returns names in the current folder that nothing has yet, for the result and its chart.
+func defaultPaths(scenarioName string) ([]string, error) {
+	const longest = 50
 
-// resumed opens the result to go on from, and makes it an output if there is none.
-func resumed(path string, arguments []string, out *output) (*sweep.Result, []string, error) {
-	isJSON := func(path string) bool { return formatOf(path) == report.JSON }
-	if path == resumeOutput {
-		if last := len(arguments) - 1; last >= 0 && isJSON(arguments[last]) { // --resume FILE, with a space
-			path, arguments = arguments[last], arguments[:last]
-		} else if len(arguments) == 2 && isJSON(arguments[0]) {
-			path, arguments = arguments[0], arguments[1:]
-		} else if i := slices.IndexFunc(out.paths, isJSON); i >= 0 {
-			path = out.paths[i]
-		} else {
-			return nil, nil, problem.New("--resume", "needs the saved result, as in --resume kperf-NAME.json")
-		}
+	letters := []rune(strings.Trim(notInFileName.ReplaceAllString(scenarioName, "-"), "-"))
+	name := cmp.Or(string(letters[:min(len(letters), longest)]), "sweep")
+	stem := files.FreeStem("kperf-"+name, ".json", ".svg")
+
+	if err := files.CheckWritable(stem + ".json"); err != nil {
+		return nil, problem.New("--output", "is needed, because this folder cannot take the result: %v", err)
 	}
-	saved, err := readResult(path)
-	earlier, ok := saved.(*sweep.Result)
-	if err != nil || !ok {
-		return nil, nil, cmp.Or(err, problem.New("--resume", "%s is not the result of a sweep", path))
-	}
-	if len(out.paths) == 0 {
-		out.paths = []string{files.FreeStem(strings.TrimSuffix(path, filepath.Ext(path)), ".svg") + ".svg"}
-	}
-	if !slices.ContainsFunc(out.paths, isJSON) {
-		out.paths = append([]string{path}, out.paths...)
-	}
-	return earlier, arguments, nil
+	return []string{stem + ".json", stem + ".svg"}, nil
 }
