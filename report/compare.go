@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/render/document"
@@ -12,89 +13,153 @@ import (
 	"github.com/kperf/kperf/sweep"
 )
 
-type compareView struct{ *sweep.Comparison }
+type compareView struct {
+	*sweep.Comparison
+	severalExperiments bool
+	hasWorkloads       bool
+}
 
-func (v compareView) label(c sweep.Change) string {
-	if slices.ContainsFunc(v.Changes, func(other sweep.Change) bool { return other.Experiment != c.Experiment }) {
+func newCompareView(comparison *sweep.Comparison) compareView {
+	v := compareView{Comparison: comparison}
+	for _, c := range comparison.Changes {
+		v.severalExperiments = v.severalExperiments || c.Experiment != comparison.Changes[0].Experiment
+		v.hasWorkloads = v.hasWorkloads || c.Workload != ""
+	}
+	return v
+}
+
+// cellName is empty for a lone mix, whose workloads say enough.
+func (v compareView) cellName(c sweep.Change) string {
+	if v.severalExperiments {
 		return c.Experiment + when(c.Cell != "", ": "+c.Cell)
 	}
-	return cmp.Or(c.Cell, c.Experiment)
+	return cmp.Or(c.Cell, when(c.Workload == "", c.Experiment))
 }
 
-// figures lists the figures compared, each as its first change.
-func (v compareView) figures() (figures []sweep.Change) {
-	for _, c := range v.Changes {
-		if !slices.ContainsFunc(figures, func(f sweep.Change) bool { return f.Figure == c.Figure }) {
-			figures = append(figures, c)
-		}
-	}
-	return figures
+func (v compareView) byFigure() [][]sweep.Change {
+	return groupBy(v.Changes, func(c sweep.Change) string { return c.Figure })
 }
+
+func figureName(c sweep.Change) string { return c.Figure + " (" + c.Unit + ")" }
 
 func (v compareView) document() *document.Document {
+	const mostObstacles = 10
+
 	d := &document.Document{Title: "Comparison", Command: v.Command}
-	regressions, significant := 0, 0
-	for _, figure := range v.figures() {
-		t := table("cell", "old", "new", "change", "p")
-		t.Columns = append(t.Columns, document.Column{Title: "finding"})
-		for _, c := range v.Changes {
-			if c.Figure != figure.Figure {
-				continue
-			}
-			finding := cmp.Or(when(c.Regression, "regression"), when(c.Significant, "real"), when(c.P > 0, "~"), "too few runs")
-			t.Add(v.label(c), units.Figure(c.Old), units.Figure(c.New), signedPercent(c.Change), when(c.P > 0, units.Grouped(c.P, 3)),
-				finding)
-			if c.Regression {
-				regressions++
-			} else if c.Significant {
-				significant++
-			}
-		}
-		d.Add(document.Section{Heading: figure.Figure + " (" + figure.Unit + ")", Table: t})
+	for _, changes := range v.byFigure() {
+		d.Add(document.Section{Heading: figureName(changes[0]), Table: v.changeTable(changes)})
 	}
+
 	differing := &document.Table{Columns: []document.Column{{Title: "setting"}, {Title: "old"}, {Title: "new"}}}
 	for _, difference := range v.Differences {
 		differing.Add(difference.Name, cmp.Or(difference.Old, "(none)"), cmp.Or(difference.New, "(none)"))
 	}
 	d.Add(document.Section{Heading: "Settings that differ", Table: differing})
-	for _, obstacle := range v.Obstacles[:min(len(v.Obstacles), 10)] {
+
+	for _, obstacle := range v.Obstacles[:min(len(v.Obstacles), mostObstacles)] {
 		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.NotComparable, Message: obstacle + "."})
 	}
-	switch d.Bad = regressions > 0; {
-	case regressions > 0:
-		d.Answer = []string{units.Plural(regressions, "figure") + " got significantly worse" +
-			when(v.Tolerance > 0, ", by more than "+units.Short(100*v.Tolerance)+"%") + "."}
-	case len(v.Obstacles) > 0:
-		d.Answer = []string{"These results cannot rule out a regression; see the warnings."}
-	default:
-		d.Answer = []string{fmt.Sprintf("No regression. %d of %s changed significantly; ~ cannot be told from chance.", significant,
-			units.Plural(len(v.Changes), "figure"))}
-	}
+
+	d.Answer = []string{v.answer()}
+	d.Bad = slices.ContainsFunc(v.Changes, func(c sweep.Change) bool { return c.Regression })
 	return d
 }
 
+func (v compareView) changeTable(changes []sweep.Change) *document.Table {
+	t := &document.Table{Columns: slices.Concat(
+		[]document.Column{{Title: "cell"}, workloadColumn},
+		numbers("old", "new", "change", "p"),
+		[]document.Column{{Title: "finding"}},
+	)}
+
+	for _, c := range changes {
+		t.Add(
+			v.cellName(c),
+			c.Workload,
+			units.Figure(c.Old),
+			units.Figure(c.New),
+			signedPercent(c.Change),
+			when(c.P > 0, units.Grouped(c.P, 3)),
+			finding(c),
+		)
+	}
+	return t
+}
+
+func finding(c sweep.Change) string {
+	switch {
+	case c.Regression:
+		return "regression"
+	case c.Significant:
+		return "real"
+	case c.P > 0:
+		return "~"
+	}
+	return "too few runs"
+}
+
+func (v compareView) answer() string {
+	var regressions, significant int
+	var harmed []string
+	for _, c := range v.Changes {
+		if c.Regression {
+			regressions++
+			harmed = append(harmed, c.Workload)
+		} else if c.Significant {
+			significant++
+		}
+	}
+
+	slices.Sort(harmed)
+	harmed = slices.DeleteFunc(slices.Compact(harmed), func(name string) bool { return name == "" })
+
+	switch {
+	case regressions > 0:
+		return units.Plural(regressions, "figure") + " got significantly worse" +
+			when(v.Tolerance > 0, ", by more than "+units.Short(100*v.Tolerance)+"%") +
+			when(len(harmed) > 0, ", in "+units.Some(harmed, mostNames)) + "."
+	case len(v.Obstacles) > 0:
+		return "These results cannot rule out a regression; see the warnings."
+	}
+	return fmt.Sprintf("No regression. %d of %s changed significantly; ~ cannot be told from chance.",
+		significant, units.Plural(len(v.Changes), "figure"))
+}
+
 func (v compareView) charts() (panels []chart.Panel) {
-	for _, figure := range v.figures() {
+	for _, changes := range v.byFigure() {
 		panel := chart.Panel{
-			Title: "Old and new " + figure.Figure, Note: "* marks a significant change.",
-			Y:      chart.Axis{Label: figure.Figure + " (" + figure.Unit + ")"},
-			X:      chart.Axis{Label: "cell, in the order of the table"},
+			Title:  "Old and new " + changes[0].Figure,
+			Note:   "* marks a significant change.",
+			X:      v.barAxis(changes),
+			Y:      chart.Axis{Label: figureName(changes[0])},
 			Series: []chart.Series{{Name: "old", Style: chart.Bars}, {Name: "new", Style: chart.Bars}},
 		}
-		for _, c := range v.Changes {
-			if at := float64(len(panel.X.Names)); c.Figure == figure.Figure {
-				name := fmt.Sprint(at + 1)
-				if len(v.Changes) <= 2*len(v.figures()) {
-					name, panel.X.Label = v.label(c), "cell"
-				}
-				panel.X.Names = append(panel.X.Names, name+when(c.Significant, " *"))
-				panel.Series[0].Points = append(panel.Series[0].Points, chart.Point{X: at, Y: c.Old})
-				panel.Series[1].Points = append(panel.Series[1].Points, chart.Point{X: at, Y: c.New})
-			}
+
+		for i, c := range changes {
+			panel.Series[0].Points = append(panel.Series[0].Points, chart.Point{X: float64(i), Y: c.Old})
+			panel.Series[1].Points = append(panel.Series[1].Points, chart.Point{X: float64(i), Y: c.New})
 		}
 		panels = append(panels, panel)
 	}
 	return panels
+}
+
+// barAxis names the pairs of bars where the names fit, and otherwise numbers them.
+func (v compareView) barAxis(changes []sweep.Change) chart.Axis {
+	const mostCells, mostWorkloads = 2, 6
+
+	onlyWorkloads := every(changes, func(c sweep.Change) bool { return v.cellName(c) == "" })
+	named := len(changes) <= mostCells || onlyWorkloads && len(changes) <= mostWorkloads
+	axis := chart.Axis{Label: either(v.hasWorkloads, "workload", "cell") + when(!named, ", in the order of the table")}
+
+	for i, c := range changes {
+		name := fmt.Sprint(i + 1)
+		if named {
+			name = strings.TrimSpace(v.cellName(c) + " " + legendName(c.Workload))
+		}
+		axis.Names = append(axis.Names, name+when(c.Significant, " *"))
+	}
+	return axis
 }
 
 func (v compareView) sheet() *sheet {
@@ -103,14 +168,18 @@ func (v compareView) sheet() *sheet {
 		s.newRow()
 		s.text("experiment", c.Experiment)
 		s.text("cell", c.Cell)
+		if v.hasWorkloads {
+			s.text("workload", c.Workload)
+		}
+
 		s.text("figure", c.Figure)
 		s.text("unit", c.Unit)
 		s.number("old", c.Old)
 		s.number("new", c.New)
 		s.number("change_percent", 100*c.Change)
 		s.put("p", when(c.P > 0, units.Plain(c.P)))
-		s.text("significant", fmt.Sprint(c.Significant))
-		s.text("regression", fmt.Sprint(c.Regression))
+		s.flag("significant", c.Significant)
+		s.flag("regression", c.Regression)
 	}
 	return s
 }

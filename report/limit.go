@@ -9,79 +9,137 @@ import (
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )
 
+// limitView shows the search for one workload's rate.
 type limitView struct{ *sweep.Limit }
 
-func (v limitView) document() *document.Document {
-	d := &document.Document{
-		Title: "The highest sustained rate" + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")), Command: v.Command,
+// frame returns what the report of any search has, with no section yet.
+func (v limitView) frame(title string) *document.Document {
+	return &document.Document{
+		Title:    title + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")),
+		Command:  v.Command,
 		Answer:   []string{when(v.Interrupted, "Interrupted. ") + when(v.Failure != "", "Failed: "+v.Failure+". ") + v.Conclusion},
 		Bad:      !v.Confirmed,
-		Warnings: warningsOf(v.Warnings...), Settings: settingFacts(v.Settings),
+		Warnings: warningsOf(v.Warnings...),
+		Settings: settingFacts(v.Settings),
 	}
-	t := &document.Table{Columns: slices.Concat([]document.Column{{Title: "step"}},
-		numbers("asked (records/s)", "got (records/s)", "MB/s", "p99 (ms)", "e2e p99 (ms)"), []document.Column{{Title: "outcome"}})}
-	t.Columns[3].Spare = 1
+}
+
+func (v limitView) document() *document.Document {
+	d := v.frame("The highest sustained rate")
+	t := &document.Table{Columns: slices.Concat(
+		[]document.Column{{Title: "step"}},
+		numbers("asked (records/s)", "got (records/s)"),
+		[]document.Column{spare("MB/s", 1)},
+		numbers("p99 (ms)", "e2e p99 (ms)"),
+		[]document.Column{{Title: "outcome"}},
+	)}
+
 	for i, run := range v.Steps {
 		d.Context = runView{run}.context()
-		trial, flow := v.Trials[i], run.Flow()
-		asked, outcome := "max", ""
-		if trial.Purpose != sweep.Probe {
-			asked = units.Figure(trial.TargetPerSec)
-			outcome = cmp.Or(when(trial.Answer, "passed: the answer"), when(trial.Passed, "passed"), brief(trial.Reason))
-		}
-		produce, endToEnd := run.ProduceLatency(), run.EndToEndLatency()
-		t.Add(fmt.Sprint(i+1, " ", trial.Purpose), asked, units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), p99Text(produce),
-			p99Text(endToEnd), outcome)
+
+		trial := v.Trials[i]
+		probe := trial.Purpose == sweep.Probe
+		t.Add(
+			v.stepName(i),
+			either(probe, "max", units.Figure(trial.TargetPerSec)),
+			units.Figure(run.Flow().RecordsPerSec),
+			mbps(run.Flow().BytesPerSec),
+			p99Text(run.ProduceLatency()),
+			p99Text(run.EndToEndLatency()),
+			when(!probe, withoutFigure(trialOutcome(trial), run)),
+		)
 	}
+
 	d.Add(document.Section{Table: t})
 	return d
 }
 
-// brief drops the figure from a reason, since the table has it.
-func brief(reason string) string {
-	reason, _, _ = strings.Cut(reason, " with ")
-	return reason
+func (v limitView) stepName(i int) string { return fmt.Sprint(i+1, " ", v.Trials[i].Purpose) }
+
+func trialOutcome(trial sweep.Trial) string {
+	switch {
+	case trial.Answer:
+		return "passed: the answer"
+	case trial.Passed:
+		return "passed"
+	case trial.Workload != "":
+		return trial.Workload + ": " + trial.Reason
+	}
+	return trial.Reason
+}
+
+// withoutFigure leaves out what the run observed for an expectation, since the table has it.
+func withoutFigure(outcome string, run *perf.Result) string {
+	for _, e := range run.Expectations {
+		outcome = strings.TrimSuffix(outcome, " with "+e.Observed)
+	}
+	return outcome
 }
 
 func (v limitView) charts() []chart.Panel {
-	p50, p99 := chart.Series{Name: "p50"}, chart.Series{Name: "p99"}
-	failed := chart.Series{Name: "p99 of a step that failed", Style: chart.Dots}
-	panel := chart.Panel{Title: "Latency against rate", X: chart.Axis{Label: "rate asked for (records/s)"},
-		Y: chart.Axis{Label: "latency from schedule (ms)", Log: true}}
-	lowest, highest := 0.0, 0.0
-	for i, run := range v.Steps {
-		produce, endToEnd := run.ProduceLatency(), run.EndToEndLatency()
-		l, trial := cmp.Or(endToEnd, produce), v.Trials[i]
-		if l == nil || trial.Purpose == sweep.Probe {
-			continue
-		}
-		if lowest, highest = min(cmp.Or(lowest, l.P50), l.P50), max(highest, l.P99); endToEnd != nil {
-			panel.Y.Label = "end-to-end latency (ms)"
-		}
-		if at := trial.TargetPerSec; trial.Passed {
-			p50.Points, p99.Points = append(p50.Points, chart.Point{X: at, Y: l.P50}), append(p99.Points, chart.Point{X: at, Y: l.P99})
-		} else {
-			failed.Points = append(failed.Points, chart.Point{X: at, Y: l.P99})
-		}
-	}
-	for _, series := range []chart.Series{p99, failed, p50} {
-		slices.SortStableFunc(series.Points, func(a, b chart.Point) int { return cmp.Compare(a.X, b.X) })
-		panel.Series = append(panel.Series, series)
-	}
+	panel := v.latencyAgainstRate()
 	answer := v.Answer()
 	if answer == nil {
 		return drawable([]chart.Panel{panel})
 	}
-	panel.Series = append(panel.Series,
-		chart.Series{Name: "the answer", Style: chart.Reference,
-			Points: []chart.Point{{X: v.RecordsPerSec, Y: lowest}, {X: v.RecordsPerSec, Y: highest}}})
-	panels := caveat([]chart.Panel{panel}, answer.Cluster.Kind)
-	for _, detail := range (runView{answer}).charts() {
-		detail.Note += "At the answer's rate."
-		panels = append(panels, detail)
+
+	markAnswer(&panel, v.RecordsPerSec)
+	return append(caveat([]chart.Panel{panel}, answer.Cluster.Kind), atTheAnswer(runView{answer}.charts())...)
+}
+
+func (v limitView) latencyAgainstRate() chart.Panel {
+	panel := chart.Panel{
+		Title: "Latency against rate",
+		X:     chart.Axis{Label: "rate asked for (records/s)"},
+		Y:     chart.Axis{Label: "latency from schedule (ms)", Log: true},
+	}
+	p50 := chart.Series{Name: "p50"}
+	p99 := chart.Series{Name: "p99"}
+	failed := chart.Series{Name: "p99 of a step that failed", Style: chart.Dots}
+
+	for i, run := range v.Steps {
+		trial := v.Trials[i]
+		latency := cmp.Or(run.EndToEndLatency(), run.ProduceLatency())
+		if latency == nil || trial.Purpose == sweep.Probe {
+			continue
+		}
+
+		if run.EndToEndLatency() != nil {
+			panel.Y.Label = "end-to-end latency (ms)"
+		}
+		if trial.Passed {
+			insertPoint(&p50, chart.Point{X: trial.TargetPerSec, Y: latency.P50})
+			insertPoint(&p99, chart.Point{X: trial.TargetPerSec, Y: latency.P99})
+		} else {
+			insertPoint(&failed, chart.Point{X: trial.TargetPerSec, Y: latency.P99})
+		}
+	}
+
+	panel.Series = []chart.Series{p99, failed, p50}
+	return panel
+}
+
+// markAnswer draws an upright line through the height of a panel's points.
+func markAnswer(panel *chart.Panel, at float64) {
+	var lowest, highest float64
+	for _, series := range panel.Series {
+		for _, p := range series.Points {
+			lowest = min(cmp.Or(lowest, p.Y), p.Y)
+			highest = max(highest, p.Y)
+		}
+	}
+
+	line := []chart.Point{{X: at, Y: lowest}, {X: at, Y: highest}}
+	panel.Series = append(panel.Series, chart.Series{Name: "the answer", Style: chart.Reference, Points: line})
+}
+
+func atTheAnswer(panels []chart.Panel) []chart.Panel {
+	for i := range panels {
+		panels[i].Note += "At the answer's rate."
 	}
 	return panels
 }
@@ -93,8 +151,8 @@ func (v limitView) sheet() *sheet {
 		s.count("step", int64(i+1))
 		s.text("purpose", string(v.Trials[i].Purpose))
 		s.number("target_records_per_sec", v.Trials[i].TargetPerSec)
-		s.text("passed", fmt.Sprint(v.Trials[i].Passed))
-		s.text("answer", fmt.Sprint(v.Trials[i].Answer))
+		s.flag("passed", v.Trials[i].Passed)
+		s.flag("answer", v.Trials[i].Answer)
 		s.run(run)
 	}
 	return s

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"math"
 	"slices"
 
 	"github.com/kperf/kperf/internal/render/chart"
@@ -30,7 +31,7 @@ func (v mixView) chartsOf(shown []workload) []chart.Panel {
 
 	for i := range panels {
 		panel := &panels[i]
-		panel.X = chart.Axis{Label: timeLabel, Reach: v.Seconds}
+		panel.X = chart.Axis{Label: timeLabel, Reach: math.Floor(v.Seconds)}
 		panel.Shade = warmupOf(shown)
 		panel.Moments = v.starts(shown)
 		panel.Note = v.chartNote(shown)

@@ -54,9 +54,12 @@ func viewOf(result Result) (view, error) {
 	case *sweep.Result:
 		return sweepView{r}, nil
 	case *sweep.Limit:
+		if len(r.Mixes) > 0 {
+			return scaleView{limitView{r}}, nil
+		}
 		return limitView{r}, nil
 	case *sweep.Comparison:
-		return compareView{r}, nil
+		return newCompareView(r), nil
 	case *planner.Plan:
 		return planView{r}, nil
 	case *inspect.Result:

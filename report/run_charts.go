@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/kperf/kperf/internal/load/latency"
 	"github.com/kperf/kperf/internal/render/chart"
@@ -55,6 +56,12 @@ func drawable(panels []chart.Panel) []chart.Panel {
 	return slices.DeleteFunc(panels, func(p chart.Panel) bool {
 		return !slices.ContainsFunc(p.Series, func(s chart.Series) bool { return len(s.Points) > 0 })
 	})
+}
+
+// insertPoint keeps the points of a series in order from left to right.
+func insertPoint(series *chart.Series, p chart.Point) {
+	place := sort.Search(len(series.Points), func(i int) bool { return series.Points[i].X > p.X })
+	series.Points = slices.Insert(series.Points, place, p)
 }
 
 type curve struct {

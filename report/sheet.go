@@ -19,17 +19,23 @@ type sheet struct {
 func (s *sheet) newRow() { s.rows = append(s.rows, nil) }
 
 func (s *sheet) put(header, value string) {
+	if s.columns == nil {
+		s.columns = map[string]int{}
+	}
+
 	column, known := s.columns[header]
 	if !known {
-		if s.columns == nil {
-			s.columns = map[string]int{}
-		}
-		column, s.columns[header], s.headers = len(s.headers), len(s.headers), append(s.headers, inert(header))
+		column = len(s.headers)
+		s.columns[header] = column
+		s.headers = append(s.headers, inert(header))
 	}
+
 	row := &s.rows[len(s.rows)-1]
 	*row = append(*row, make([]string, max(0, column+1-len(*row)))...)
 	(*row)[column] = value
 }
+
+func (s *sheet) flag(header string, value bool) { s.put(header, strconv.FormatBool(value)) }
 
 func (s *sheet) text(header, value string) { s.put(header, inert(value)) }
 

@@ -1,77 +1,61 @@
 package report
 
 import (
-	"fmt"
+	"slices"
 	"strings"
 
-	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )
 
 var headerSpelling = strings.NewReplacer("-", "_", ".", "_", "MB/s", "mb_per_sec", "/s", "_per_sec")
 
+// sheet has a row for each run or, in a mix, for each workload of each run.
 func (v sweepView) sheet() *sheet {
 	s := new(sheet)
-	for _, e := range v.Experiments {
+	for _, e := range v.experiments() {
 		scales := make([]scale, len(e.Vary))
 		for i, axis := range e.Vary {
-			scales[i] = scaleOf(axis)
+			scales[i] = e.scaleOf(axis)
 		}
+
 		for _, cell := range e.Cells {
 			for number, run := range cell.Runs {
-				s.newRow()
-				s.text("experiment", e.Name)
-				for i, axis := range e.Vary {
-					header := headerSpelling.Replace(axis.Name + when(scales[i].unit != "", "_"+scales[i].unit))
-					if value, numeric := scales[i].numbers[cell.Settings[axis.Name]]; numeric {
-						s.number(header, value)
-					} else {
-						s.text(header, cell.Settings[axis.Name])
+				for _, w := range workloadsOf(&cell, run) {
+					s.newRow()
+					s.text("experiment", e.Name)
+					for i, axis := range e.Vary {
+						s.axisValue(axis, scales[i], cell.Settings[axis.Name])
 					}
+
+					s.count("run", int64(number+1))
+					if w.Name != "" {
+						s.workload(w)
+					}
+					s.run(w.Run)
 				}
-				s.count("run", int64(number+1))
-				s.run(run)
 			}
 		}
 	}
 	return s
 }
 
-// scale is an axis whose values are all numbers of one unit. Any other has no numbers.
-type scale struct {
-	unit    string
-	numbers map[string]float64
+// workloadsOf returns the workloads of the mix that a run stands for, or else the run itself with no name.
+func workloadsOf(cell *sweep.Cell, run *perf.Result) []perf.WorkloadResult {
+	for _, mix := range cell.Mixes {
+		isPart := func(w perf.WorkloadResult) bool { return w.Run.ID == run.ID }
+		if mix.ID == run.ID || slices.ContainsFunc(mix.Workloads, isPart) {
+			return mix.Workloads
+		}
+	}
+	return []perf.WorkloadResult{{Run: run}}
 }
 
-func scaleOf(axis sweep.Axis) scale {
-	plain := map[string]string{"record-size": "bytes", "batch-size": "bytes", "fetch-size": "bytes", "backlog": "bytes",
-		"throughput": "records/s"}[axis.Name]
-	readers := []struct {
-		unit string
-		read func(string) (float64, error)
-	}{
-		{"ms", func(text string) (float64, error) {
-			d, err := units.Duration(text, 0)
-			return units.Milliseconds(d), err
-		}},
-		{plain, units.Number},
-		{"MB/s", func(text string) (float64, error) {
-			if !strings.HasSuffix(text, "MB/s") {
-				return 0, fmt.Errorf("%q is not in MB/s", text)
-			}
-			return units.Number(strings.TrimSuffix(text, "MB/s"))
-		}},
+func (s *sheet) axisValue(axis sweep.Axis, on scale, text string) {
+	header := headerSpelling.Replace(axis.Name + when(on.unit != "", "_"+on.unit))
+	if value, numeric := on.numbers[text]; numeric {
+		s.number(header, value)
+	} else {
+		s.text(header, text)
 	}
-	for _, reader := range readers {
-		numbers := map[string]float64{}
-		for _, text := range axis.Values {
-			if value, err := reader.read(text); err == nil && (reader.unit != "ms" || text != "0") {
-				numbers[text] = value
-			}
-		}
-		if len(numbers) == len(axis.Values) && axis.Name != "acks" {
-			return scale{reader.unit, numbers}
-		}
-	}
-	return scale{}
 }

@@ -1,14 +1,12 @@
 package report
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/kperf/kperf/internal/render/document"
-	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
@@ -16,46 +14,80 @@ import (
 
 func (e experimentView) axisColumns() (columns []document.Column) {
 	for _, axis := range e.Vary {
-		columns = append(columns, document.Column{Title: settings.ShortName(axis.Name), Number: scaleOf(axis).numbers != nil})
+		columns = append(columns, document.Column{Title: e.AxisLabel(axis.Name), Number: e.scaleOf(axis).numbers != nil})
 	}
 	return columns
 }
 
-func (e experimentView) axisCells(cell *sweep.Cell) (cells []string) {
+// row starts with the cell's values of the axes.
+func (e experimentView) row(cell *sweep.Cell, rest ...string) (row []string) {
 	for _, axis := range e.Vary {
-		cells = append(cells, cell.Settings[axis.Name])
+		row = append(row, cell.Settings[axis.Name])
 	}
-	return cells
+	return append(row, rest...)
 }
 
 func (e experimentView) table() *document.Table {
-	spare := func(title string, rank int) document.Column {
-		return document.Column{Title: title, Number: true, Spare: rank}
-	}
 	t := &document.Table{Columns: append(e.axisColumns(),
-		spare("records/s", 1), spare("spread", 0), spare("MB/s", 0), spare("p99 (ms)", 2), spare("e2e p99 (ms)", 2), spare("batch (kB)", 4),
-		spare("wire", 3), spare("met", 0), spare("vs best", 0), document.Column{Title: "limited by", Spare: 5}, document.Column{Spare: 6})}
-	best, fastest, compressed := e.best(), 0.0, e.goal == sweep.BestWireBytes
-	for _, cell := range e.Cells {
-		if s := cell.Summary; s != nil {
-			fastest, compressed = max(fastest, s.BytesPerSec.Median), compressed || s.WireShare.Median < 0.98
-		}
+		spare("scale", 0),
+		spare("records/s", 1),
+		spare("spread", 0),
+		spare("MB/s", 0),
+		spare("p99 (ms)", 2),
+		spare("e2e p99 (ms)", 2),
+		spare("batch (kB)", 4),
+		spare("wire", 3),
+		spare("met", 0),
+		spare("vs best", 0),
+		document.Column{Title: "limited by", Spare: 5},
+		document.Column{Spare: 6},
+	)}
+
+	fastest := 0.0
+	compressed := e.goal == sweep.BestWireBytes
+	for _, cell := range e.measured() {
+		fastest = max(fastest, cell.Summary.BytesPerSec.Median)
+		compressed = compressed || cell.Summary.WireShare.Median < 0.98
 	}
+
+	best := e.best()
+	several := len(e.Cells) > 1
+	expects := e.conditions() != ""
 	for i := range e.Cells {
 		cell := &e.Cells[i]
 		s := cell.Summary
 		if s == nil {
-			t.Add(append(e.axisCells(cell), "", "",
-				cmp.Or(when(cell.Skipped != "", "skipped"), when(len(cell.Runs) > 0, "failed"), "not run"))...)
+			t.Add(e.row(cell, "", "", "", whyUnmeasured(cell))...)
 			continue
 		}
-		t.Add(append(e.axisCells(cell), units.Figure(s.RecordsPerSec.Median), when(s.Runs > 1, spreadText(s.RecordsPerSec)),
+
+		scale := medianScale(cell)
+		t.Add(e.row(cell,
+			when(scale > 0, scaleText(scale)),
+			units.Figure(s.RecordsPerSec.Median),
+			when(s.Runs > 1, spreadText(s.RecordsPerSec)),
 			mbps(s.BytesPerSec.Median),
-			p99Text(s.Latency), p99Text(s.EndToEnd), units.Figure(s.BatchBytes/1000), when(compressed, units.Percent(s.WireShare.Median)),
-			when(len(e.Expect) > 0 || s.Runs < len(cell.Runs), fmt.Sprintf("%d/%d", s.Met, len(cell.Runs))),
-			when(len(e.Cells) > 1, e.standing(s, best)), string(s.Limiter), when(len(e.Cells) > 1, bar(s.BytesPerSec.Median/fastest)))...)
+			p99Text(s.Latency),
+			p99Text(s.EndToEnd),
+			units.Figure(s.BatchBytes/1000),
+			when(compressed, units.Percent(s.WireShare.Median)),
+			when(expects || s.Runs < len(cell.Runs), fmt.Sprintf("%d/%d", s.Met, len(cell.Runs))),
+			when(several, e.standing(s, best)),
+			string(s.Limiter),
+			when(several, bar(s.BytesPerSec.Median/fastest)),
+		)...)
 	}
 	return t
+}
+
+func whyUnmeasured(cell *sweep.Cell) string {
+	switch {
+	case cell.Skipped != "":
+		return "skipped"
+	case len(cell.Runs) > 0:
+		return "failed"
+	}
+	return "not run"
 }
 
 func spreadText(s sweep.Spread) string {
@@ -81,8 +113,9 @@ func (e experimentView) standing(s *sweep.Summary, best *sweep.Cell) string {
 // bar draws a share of 0 to 1 in eighths of a character.
 func bar(share float64) string {
 	const length = 10
+
 	eighths := int(math.Round(8 * length * share))
-	if eighths < 0 || eighths > 8*length { // also for the NaN of a damaged file
+	if eighths < 0 || eighths > 8*length { // This also catches the NaN of a damaged file.
 		return ""
 	}
 	return strings.Repeat("█", eighths/8) + []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}[eighths%8]
@@ -90,30 +123,60 @@ func bar(share float64) string {
 
 // notes explains the table's marks, and lists what was skipped, what failed and what each axis did.
 func (e experimentView) notes() (lines []string) {
+	if key := e.key(); key != "" {
+		lines = append(lines, key)
+	}
+	lines = append(lines, e.setbacks()...)
+
+	for _, effect := range e.Effects {
+		if effect.Workload == e.Focus {
+			lines = append(lines, e.effectText(effect))
+		}
+	}
+	return lines
+}
+
+func (e experimentView) effectText(effect sweep.Effect) string {
+	return when(e.isMix(), "For "+e.whose(effect.Workload)+", ") + e.AxisLabel(effect.Axis) + " " + effect.Message
+}
+
+func (e experimentView) key() string {
+	var interval, ranged bool
+	measured := e.measured()
+	for _, cell := range measured {
+		s := cell.Summary
+		interval = interval || s.RecordsPerSec.Interval
+		ranged = ranged || !s.RecordsPerSec.Interval && s.Runs > 1
+	}
+
+	return strings.TrimSpace(
+		when(e.isMix() && len(measured) > 0, "The figures are those of "+e.whose(e.Focus)+". ") +
+			when(interval, "± holds the median with 95% confidence. ") +
+			when(ranged, "Under six runs, the spread is their range. ") +
+			when(len(e.withStanding(sweep.Tied)) > 0, "~ cannot be told from the best."))
+}
+
+// setbacks lists the cells that failed or were skipped.
+func (e experimentView) setbacks() (lines []string) {
 	const mostListed = 10
-	var interval, ranged, tied bool
+
 	for i := range e.Cells {
 		cell := &e.Cells[i]
-		if s := cell.Summary; s != nil {
-			interval, ranged = interval || s.RecordsPerSec.Interval, ranged || !s.RecordsPerSec.Interval && s.Runs > 1
-			tied = tied || s.Standing == sweep.Tied
+		failed := slices.IndexFunc(cell.Runs, func(r *perf.Result) bool { return r.Failure != "" })
+		if failed < 0 && cell.Skipped == "" {
+			continue
 		}
+
 		label := when(len(e.Vary) > 0, " ("+e.Label(cell)+")")
-		if failed := slices.IndexFunc(cell.Runs, func(r *perf.Result) bool { return r.Failure != "" }); failed >= 0 {
+		if failed >= 0 {
 			lines = append(lines, "Failed"+label+": "+failureText(cell.Runs[failed]))
-		} else if cell.Skipped != "" {
+		} else {
 			lines = append(lines, "Skipped"+label+": "+cell.Skipped+".")
 		}
 	}
+
 	if len(lines) > mostListed {
 		lines = append(lines[:mostListed], fmt.Sprintf("And %d more cells like those.", len(lines)-mostListed))
-	}
-	if key := when(interval, "± holds the median with 95% confidence. ") + when(ranged, "Under six runs, the spread is their range. ") +
-		when(tied, "~ cannot be told from the best."); key != "" {
-		lines = append([]string{strings.TrimSpace(key)}, lines...)
-	}
-	for _, effect := range e.Effects {
-		lines = append(lines, settings.ShortName(effect.Axis)+" "+effect.Message)
 	}
 	return lines
 }

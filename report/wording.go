@@ -103,7 +103,7 @@ func errorLines(run *perf.Result) (lines []string) {
 func clockText(seconds float64) string { return strings.TrimSuffix(units.Grouped(seconds, 1), ".0") }
 
 // scaleText prints how many times its own rates a mix was run at.
-func scaleText(scale float64) string { return units.Figure(scale) + "×" }
+func scaleText(scale float64) string { return units.Short(scale) + "×" }
 
 // figureIfAny leaves a cell empty for 0, which stands for a figure that was not measured.
 func figureIfAny(value float64) string { return when(value > 0, units.Figure(value)) }

@@ -131,7 +131,11 @@ func (s *search) qualify(level float64) {
 	l := s.limit
 
 	if l.Limiter == perf.ByGenerator {
-		l.warn(warning.GeneratorBound, "kperf itself could not go faster. Try --engine batch, more --producers, or a machine with more cores.")
+		remedy := "Try --engine batch, more --producers, or a machine with more cores."
+		if s.scaled {
+			remedy = "Run it on a machine with more cores."
+		}
+		l.warn(warning.GeneratorBound, "kperf itself could not go faster. "+remedy)
 	}
 	if !l.Confirmed {
 		l.Conclusion += " It is not confirmed."

@@ -74,13 +74,17 @@ type ExperimentResult struct {
 func (e *ExperimentResult) Label(cell *Cell) string {
 	parts := make([]string, len(e.Vary))
 	for i, axis := range e.Vary {
-		name := axis.Name
-		if e.targetOf(axis).workload == "" {
-			name = settings.ShortName(name)
-		}
-		parts[i] = name + " " + cell.Settings[axis.Name]
+		parts[i] = e.AxisLabel(axis.Name) + " " + cell.Settings[axis.Name]
 	}
 	return strings.Join(parts, ", ")
+}
+
+// AxisLabel is the name of an axis as reports show it: Kafka's own keys lose their prefix, and a workload keeps its name.
+func (e *ExperimentResult) AxisLabel(name string) string {
+	if e.isMix() && e.targetOf(Axis{Name: name}).workload != "" {
+		return name
+	}
+	return settings.ShortName(name)
 }
 
 // Cell is one combination of the axes.

@@ -1,0 +1,130 @@
+package report
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/kperf/kperf/internal/render/chart"
+	"github.com/kperf/kperf/internal/render/document"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/sweep"
+)
+
+// scaleView shows the search for how many times its own rates a mix can run at. It has at least one step.
+type scaleView struct{ limitView }
+
+// answerStep returns -1 if no step passed.
+func (v scaleView) answerStep() int {
+	return slices.IndexFunc(v.Trials, func(t sweep.Trial) bool { return t.Answer })
+}
+
+// breakingStep returns the last step at the lowest scale that failed above the answer, or -1.
+func (v scaleView) breakingStep() int {
+	step := -1
+	for i, trial := range v.Trials {
+		if !trial.Passed && trial.Scale > v.Scale && (step < 0 || trial.Scale <= v.Trials[step].Scale) {
+			step = i
+		}
+	}
+	return step
+}
+
+func (v scaleView) document() *document.Document {
+	d := v.frame("The highest sustained multiple of " + cmp.Or(v.Name, "the load"))
+	d.Context = newMixView(v.Mixes[0]).context() + ", " + units.Plural(len(v.Mixes[0].Workloads), "workload")
+	d.Bad = d.Bad || v.Scale < 1
+
+	t := &document.Table{Columns: []document.Column{
+		{Title: "step"},
+		{Title: "scale", Number: true},
+		spare("got (records/s)", 1),
+		spare("MB/s", 2),
+		{Title: "outcome"},
+	}}
+	for i, run := range v.Steps {
+		flow := run.Flow()
+		t.Add(v.stepName(i), scaleText(v.Trials[i].Scale), units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), trialOutcome(v.Trials[i]))
+	}
+	d.Add(document.Section{Table: t})
+
+	held := v.workloadsAt(v.answerStep(), "which held")
+	broke := v.workloadsAt(v.breakingStep(), "which did not hold")
+	if held.Table != nil && broke.Table != nil { // The notes under the second table serve both.
+		held.Lines = nil
+	}
+
+	d.Add(held)
+	d.Add(broke)
+	return d
+}
+
+func (v scaleView) workloadsAt(step int, outcome string) document.Section {
+	if step < 0 {
+		return document.Section{}
+	}
+
+	section := newMixView(v.Mixes[step]).workloadSection(v.BreaksFirst)
+	section.Heading = "At " + scaleText(v.Trials[step].Scale) + ", " + outcome
+	return section
+}
+
+func (v scaleView) charts() []chart.Panel {
+	// Room is left for the line that marks the answer.
+	shown := namesOf(newMixView(v.Mixes[0]).notable(chart.MostSeries-1, v.BreaksFirst))
+	panels := caveat(drawable([]chart.Panel{v.latencyAgainstScale(shown)}), v.Mixes[0].Cluster.Kind)
+
+	step := v.answerStep()
+	if step < 0 {
+		return panels
+	}
+	for i := range panels {
+		markAnswer(&panels[i], v.Scale)
+	}
+
+	answer := newMixView(v.Mixes[step])
+	workloads := slices.DeleteFunc(slices.Clone(answer.workloads), func(w workload) bool { return !slices.Contains(shown, w.Name) })
+	return append(panels, atTheAnswer(answer.chartsOf(workloads))...)
+}
+
+func (v scaleView) latencyAgainstScale(names []string) chart.Panel {
+	panel := chart.Panel{
+		Title:  "p99 against scale",
+		Note:   "End to end for an e2e workload.",
+		X:      chart.Axis{Label: "multiple of the file's rates"},
+		Y:      chart.Axis{Label: "p99 (ms)", Log: true},
+		Series: make([]chart.Series, len(names)),
+	}
+
+	for i, name := range names {
+		for step, mix := range v.Mixes {
+			run := mix.Run(name)
+			if run == nil {
+				continue
+			}
+
+			if latency := cmp.Or(run.EndToEndLatency(), run.ProduceLatency()); latency != nil {
+				panel.Series[i].Name = legendName(name)
+				insertPoint(&panel.Series[i], chart.Point{X: v.Trials[step].Scale, Y: latency.P99})
+			}
+		}
+	}
+	return panel
+}
+
+// sheet has a row for each workload in each step. Passed and answer are about the whole step.
+func (v scaleView) sheet() *sheet {
+	s := new(sheet)
+	for i, mix := range v.Mixes {
+		for _, w := range mix.Workloads {
+			s.newRow()
+			s.count("step", int64(i+1))
+			s.text("purpose", string(v.Trials[i].Purpose))
+			s.number("scale", v.Trials[i].Scale)
+			s.flag("passed", v.Trials[i].Passed)
+			s.flag("answer", v.Trials[i].Answer)
+			s.workload(w)
+			s.run(w.Run)
+		}
+	}
+	return s
+}

@@ -1,0 +1,83 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/sweep"
+)
+
+// conditions names what a cell must meet. It is empty if there is nothing.
+func (e experimentView) conditions() string {
+	all := slices.Clone(e.Expect)
+	if slices.ContainsFunc(e.Workloads, func(w perf.Workload) bool { return len(w.Expect) > 0 }) {
+		all = append(all, "each workload's own expectations")
+	}
+	return strings.Join(all, " and ")
+}
+
+func (e experimentView) answer() string {
+	const leastRuns = 4 // Fewer cannot show a significant difference.
+
+	best := e.best()
+	conditions := e.conditions()
+	switch {
+	case best == nil && conditions != "":
+		return "No cell met " + conditions + " in every run."
+	case best == nil:
+		return "No cell succeeded in every run with a " + string(e.goal) + " to compare."
+	case e.Mode == perf.ModeRebalance:
+		return e.pauses()
+	case len(e.Cells) == 1:
+		return e.figures(best) + when(e.isMix(), ", in all workloads together") + "." +
+			when(conditions != "", " Every run met "+conditions+".")
+	}
+
+	text := fmt.Sprintf("Best %s%s%s: %s (%s).",
+		e.goal, when(e.isMix(), " of "+e.whose(e.Focus)), when(conditions != "", " within "+conditions), e.Label(best), e.figures(best))
+	if best.Summary.Runs < leastRuns {
+		return text + " With so few runs, that may be chance."
+	}
+
+	tied := len(e.withStanding(sweep.Tied))
+	return text + when(tied > 0, " "+units.Plural(tied, "other cell")+" cannot be told from it.")
+}
+
+// whose names a workload of a mix, or the sum of them all.
+func (experimentView) whose(workload string) string {
+	return cmp.Or(workload, "all workloads together")
+}
+
+func (experimentView) figures(cell *sweep.Cell) string {
+	s := cell.Summary
+	text := fmt.Sprintf("%s MB/s, %s records/s", mbps(s.BytesPerSec.Median), units.Figure(s.RecordsPerSec.Median))
+
+	if scale := medianScale(cell); scale > 0 {
+		return scaleText(scale) + " the load, " + text
+	}
+	if l := cmp.Or(s.EndToEnd, s.Latency); l != nil {
+		text += fmt.Sprintf(", %sp99 %s ms", when(s.EndToEnd != nil, "e2e "), units.Figure(l.P99))
+	}
+	return text
+}
+
+func (e experimentView) pauses() string {
+	var parts []string
+	for i := range e.Cells {
+		var longest float64
+		for _, run := range e.Cells[i].Runs {
+			for _, step := range run.Rebalance {
+				longest = max(longest, step.PauseSeconds)
+			}
+		}
+
+		if longest > 0 {
+			parts = append(parts, units.Seconds(longest)+when(len(e.Vary) > 0, " with "+e.Label(&e.Cells[i])))
+		}
+	}
+	return "The longest pause was " + strings.Join(parts, "; ") + "."
+}
