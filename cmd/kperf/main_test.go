@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -16,7 +18,8 @@ func TestMain(m *testing.M) {
 	})
 }
 
-// TestScripts runs testdata/*.txtar. In them, `exit N COMMAND` checks an exit code, and $KAFKA is a cluster with the topic orders.
+// TestScripts runs testdata/*.txtar. In them, `exit N COMMAND` checks an exit code, or one of several such as 0|3.
+// $KAFKA is a cluster with the topic orders.
 func TestScripts(t *testing.T) {
 	fixtures, err := filepath.Abs("../../report/testdata/v1")
 	kafkatest.Must(t, err)
@@ -33,7 +36,7 @@ func TestScripts(t *testing.T) {
 				if err := ts.Exec(arguments[1], arguments[2:]...); err != nil {
 					got = err.Error()
 				}
-				if got != "exit status "+arguments[0] {
+				if !slices.Contains(strings.Split(arguments[0], "|"), strings.TrimPrefix(got, "exit status ")) {
 					ts.Fatalf("%s, want %s", got, arguments[0])
 				}
 				if left, _ := os.ReadDir(ts.Getenv("TMPDIR")); len(left) > 0 {

@@ -43,7 +43,7 @@ func main() {
 func (b *bench) run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	for _, part := range []func(context.Context) error{b.sideBySide, b.growth, b.pacing} {
+	for _, part := range []func(context.Context) error{b.sideBySide, b.growth, b.pacing, b.mixes} {
 		if err := part(ctx); err != nil {
 			return err
 		}

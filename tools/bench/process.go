@@ -27,28 +27,46 @@ type sample struct {
 var reportedRate = regexp.MustCompile(`(?m)^(\d+) records sent, ([\d.]+) records/sec .*99\.9th\.$` +
 	`|^[^,]+, [^,]+, [\d.]+, [\d.]+, (\d+), .*, ([\d.]+)$`)
 
-// measure runs a program that must report at least so many records.
-func measure(ctx context.Context, records int, words ...string) (sample, error) {
+// execute runs a program, and returns its output and a sample with no rate.
+func execute(ctx context.Context, words ...string) ([]byte, sample, error) {
 	ctx, cancel := context.WithTimeout(ctx, 10*time.Minute)
 	defer cancel()
+
 	var complaints bytes.Buffer
 	command := exec.CommandContext(ctx, words[0], words[1:]...)
 	command.Stderr = &complaints
+
 	began := time.Now()
 	out, err := command.Output()
 	took := time.Since(began)
-	found := reportedRate.FindSubmatch(out)
-	if err != nil || found == nil {
-		return sample{}, fmt.Errorf("%s: %w\n%s%s", strings.Join(words, " "), err, out, &complaints)
+	if err != nil {
+		return nil, sample{}, fmt.Errorf("%s: %w\n%.2000s%s", strings.Join(words, " "), err, out, &complaints)
 	}
-	count, _ := strconv.Atoi(string(found[1]) + string(found[3])) // the pattern allows only digits
-	rate, _ := strconv.ParseFloat(string(found[2])+string(found[4]), 64)
+
+	raw, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
+	usage := host.FromRusage(raw)
+	return out, sample{cpuSeconds: usage.CPU.Seconds(), peakBytes: float64(usage.PeakMemory), wallSeconds: took.Seconds()}, nil
+}
+
+// measure runs a program that must report at least so many records.
+func measure(ctx context.Context, records int, words ...string) (sample, error) {
+	out, measured, err := execute(ctx, words...)
+	if err != nil {
+		return sample{}, err
+	}
+
+	found := reportedRate.FindSubmatch(out)
+	if found == nil {
+		return sample{}, fmt.Errorf("%s reported no rate:\n%s", strings.Join(words, " "), out)
+	}
+
+	// The pattern allows only digits.
+	count, _ := strconv.Atoi(string(found[1]) + string(found[3]))
+	measured.rate, _ = strconv.ParseFloat(string(found[2])+string(found[4]), 64)
 	if count < records {
 		return sample{}, fmt.Errorf("%s handled %d of %d records", words[0], count, records)
 	}
-	raw, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
-	usage := host.FromRusage(raw)
-	return sample{rate, usage.CPU.Seconds(), float64(usage.PeakMemory), took.Seconds()}, nil
+	return measured, nil
 }
 
 func medians(samples []sample) sample {
