@@ -55,8 +55,8 @@ func (e *Experiment) target(spelled string) (target, error) {
 
 // explainUnknown blames the workload's name in an axis such as "order.linger", whose setting is fine.
 func (e *Experiment) explainUnknown(spelled string, unknownSetting error) error {
-	workload, rest, _ := strings.Cut(spelled, ".")
-	if _, err := settings.Canonical(rest); err != nil || !e.isMix() {
+	workload, found := beforeSetting(spelled)
+	if !found || !e.isMix() {
 		return unknownSetting
 	}
 
@@ -65,6 +65,19 @@ func (e *Experiment) explainUnknown(spelled string, unknownSetting error) error 
 		names = append(names, w.Name)
 	}
 	return fmt.Errorf("there is no workload %q%s", workload, problem.Suggest(workload, names))
+}
+
+// beforeSetting returns what stands before the first dot that is followed by the name of a setting.
+func beforeSetting(spelled string) (prefix string, found bool) {
+	const mostDots = 20 // A name of garbage must not take long to refuse.
+
+	parts := strings.SplitN(spelled, ".", mostDots)
+	for i := 1; i < len(parts); i++ {
+		if _, err := settings.Canonical(strings.Join(parts[i:], ".")); err == nil {
+			return strings.Join(parts[:i], "."), true
+		}
+	}
+	return "", false
 }
 
 // targetOf is target for an axis that has been checked.

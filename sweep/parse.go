@@ -92,6 +92,9 @@ func (r *scenarioReader) include(item *yamlfile.Node, top Experiment) []Experime
 		e := &bundled.Experiments[i]
 		maps.Copy(e.Settings, top.Settings)
 		maps.Copy(e.places, top.places)
+		for name := range top.Settings {
+			dropOwn(e.Workloads, name)
+		}
 
 		kept := slices.DeleteFunc(slices.Clone(e.Vary), func(axis Axis) bool { return top.varies(axis.Name) })
 		e.Vary = slices.Concat(kept, top.Vary)

@@ -34,7 +34,10 @@ func (r *scenarioReader) readAxes(node *yamlfile.Node, e *Experiment) {
 	var spelled []spelledSetting
 	for _, s := range r.flatten(node, "") {
 		isWorkload := slices.ContainsFunc(e.Workloads, func(w perf.Workload) bool { return w.Name == s.name })
-		if isWorkload && s.value.Kind == yamlfile.Map {
+		_, err := e.target(s.name)
+		misspelledWorkload := err != nil && e.isMix() && len(s.value.Children) > 0
+
+		if (isWorkload || misspelledWorkload) && s.value.Kind == yamlfile.Map {
 			spelled = append(spelled, r.flatten(s.value, s.name+".")...)
 		} else {
 			spelled = append(spelled, s)

@@ -174,9 +174,25 @@ func TestImpossibleCellsAreSkippedAndRoundsShuffledWithinEachCluster(t *testing.
 
 func FuzzScenario(f *testing.F) {
 	f.Add("name: a\nsettings: &s {acks: 1, topic-config: [a=b]}\nvary: {linger: [0, 5]}\nexperiments: [{settings: {<<: *s}}, acks]")
+	f.Add(twoWorkloads + "vary: {orders.linger: [0, 5], clicks: {acks: [1, all]}}\nexpect: [lost==0]")
+	f.Add("mode: limit\nworkloads: [{name: a.b, settings: {throughput: 1..9}}, {name: a, start-after: 1s, settings: {topic: a.b}}]")
+	f.Add("workloads: [&w {name: a, expect: [p99<1s]}, {<<: *w, name: b}]\nexperiments: [{vary: {b.group: [x]}}, shop]")
+
 	f.Fuzz(func(t *testing.T, text string) {
-		if scenario, err := Parse("s.yaml", []byte(text)); err == nil && len(scenario.Experiments) == 0 {
+		scenario, err := Parse("s.yaml", []byte(text))
+		if err != nil {
+			return
+		}
+		if len(scenario.Experiments) == 0 {
 			t.Fatal("got neither an experiment nor an error, want one of them")
+		}
+
+		// The rest must not panic. Prepare is left out, because it would open whatever files the text names.
+		_, _ = scenario.Override(Overrides{Mode: "limit", Vary: scenario.Experiments[0].Vary})
+		for _, e := range scenario.Experiments {
+			for _, axis := range e.Vary {
+				_ = e.checkTarget(e.targetOf(axis))
+			}
 		}
 	})
 }
