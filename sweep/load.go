@@ -113,7 +113,7 @@ func draftOf(w perf.Workload) settings.Draft {
 func (l load) run(ctx context.Context, runner *perf.Runner) (once Once, err error) {
 	switch {
 	case l.mode == perf.ModeLimit && l.isMix():
-		once.Limit, err = findScale(ctx, runner, l)
+		once.Limit, err = findScale(ctx, l, runner.RunMix, runner.Notify)
 	case l.mode == perf.ModeLimit:
 		once.Limit, err = FindLimit(ctx, runner, l.alone())
 	case l.isMix():

@@ -161,9 +161,12 @@ func (s *scaler) warnings() []perf.Warning {
 	return warnings
 }
 
+// mixRunner is [perf.Runner.RunMix], or a simulation of it.
+type mixRunner func(context.Context, perf.Mix) (*perf.MixResult, error)
+
 // findScale searches for the highest multiple of a mix's rates that holds. It starts at the rates as they are given,
 // because unthrottled workloads would not keep their proportions.
-func findScale(ctx context.Context, runner *perf.Runner, l load) (*Limit, error) {
+func findScale(ctx context.Context, l load, runMix mixRunner, notify func(string)) (*Limit, error) {
 	scaler, err := newScaler(l)
 	if err != nil {
 		return nil, err
@@ -172,7 +175,7 @@ func findScale(ctx context.Context, runner *perf.Runner, l load) (*Limit, error)
 		return nil, err
 	}
 
-	s := newSearch(scaler.timing, runner.Notify)
+	s := newSearch(scaler.timing, notify)
 	s.scaleRates(scaler.recordsPerSec())
 	if headroom := scaler.mix.Headroom(); !math.IsInf(headroom, 1) {
 		s.ceiling = roundDown(headroom, s.digits)
@@ -183,7 +186,7 @@ func findScale(ctx context.Context, runner *perf.Runner, l load) (*Limit, error)
 	s.limit.Expect = scaler.steady.Expect
 	s.limit.Warnings = scaler.warnings()
 	s.run = func(scale float64, length time.Duration) (step, error) {
-		mix, err := runner.RunMix(ctx, scaler.step(scale, length))
+		mix, err := runMix(ctx, scaler.step(scale, length))
 		if err != nil {
 			return step{}, err
 		}
@@ -197,5 +200,5 @@ func roundDown(value float64, digits int) float64 {
 	const noise = 1e-9
 
 	unit := math.Pow(10, math.Floor(math.Log10(value))-float64(digits-1))
-	return math.Floor(value/unit+noise) * unit
+	return round(math.Floor(value/unit+noise)*unit, digits) // The product alone may be 1.1500000000000001.
 }

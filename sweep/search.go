@@ -188,7 +188,7 @@ func (s *search) try(ctx context.Context, purpose Purpose, level float64, length
 		return step{}, ctx.Err()
 	}
 
-	level, _ = strconv.ParseFloat(strconv.FormatFloat(level, 'g', s.digits, 64), 64)
+	level = round(level, s.digits)
 	began := time.Now()
 	tried, err := s.run(level, length)
 	if err != nil {
@@ -212,6 +212,12 @@ func (s *search) try(ctx context.Context, purpose Purpose, level float64, length
 
 	s.record(purpose, level, tried)
 	return tried, nil
+}
+
+// round keeps so many significant digits.
+func round(value float64, digits int) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(value, 'g', digits, 64), 64)
+	return rounded
 }
 
 func (s *search) fail(purpose Purpose, level float64, broken []perf.WorkloadResult) {

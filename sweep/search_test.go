@@ -22,23 +22,37 @@ type simulated struct {
 }
 
 func (c simulated) run(rate float64, length time.Duration) (step, error) {
-	seconds, capacity := length.Seconds(), c.capacity
+	time.Sleep(length + 500*time.Millisecond)
+	return step{whole: c.measure(rate, length)}, nil
+}
+
+// measure returns the result of a run, and takes no time.
+func (c simulated) measure(rate float64, length time.Duration) *perf.Result {
+	seconds := length.Seconds()
+	capacity := c.capacity
 	if c.quota {
 		capacity *= max(1, 10.5/seconds)
 	} else if length <= c.burst {
 		capacity *= 2
 	}
+
 	achieved := min(cmp.Or(rate, capacity), capacity)
 	run := madeUp(achieved/1000, 1, int64(achieved*seconds), perf.ByThrottle)
-	run.Produce.Seconds, run.Produce.TargetPerSec = seconds, rate
-	if run.Expectations = []perf.Expectation{{Met: c.knee == 0 || achieved <= c.knee}}; achieved != rate {
-		run.Verdict.Limiter, run.Warnings = cmp.Or(c.limiter, perf.ByCluster), []perf.Warning{{Code: "rate-missed"}}
-		if c.quota {
-			run.Produce.ThrottleSeconds = 5
-		}
+	run.Produce.Seconds = seconds
+	run.Produce.TargetPerSec = rate
+	run.Expectations = []perf.Expectation{{Met: c.knee == 0 || achieved <= c.knee}}
+	if achieved == rate {
+		return run
 	}
-	time.Sleep(length + 500*time.Millisecond)
-	return step{whole: run}, nil
+
+	run.Verdict.Limiter = cmp.Or(c.limiter, perf.ByCluster)
+	if rate > 0 {
+		run.Warnings = []perf.Warning{{Code: "rate-missed"}}
+	}
+	if c.quota {
+		run.Produce.ThrottleSeconds = 5
+	}
+	return run
 }
 
 var usualTiming = &settings.Config{Duration: 5 * time.Second, Confirm: 30 * time.Second, MaxTime: 3 * time.Minute}
