@@ -64,7 +64,7 @@ func jsonKeys(path string, of reflect.Type) (names []string) {
 		return nil
 	}
 	for _, field := range reflect.VisibleFields(of) {
-		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
 			names = slices.Concat(names, []string{path + "." + key}, jsonKeys(path+"."+key, field.Type))
 		}
 	}
@@ -142,7 +142,7 @@ func TestNothingPromisedDisappears(t *testing.T) {
 		present = append(present, exported(t, pkg)...)
 	}
 	for _, result := range []report.Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan),
-		new(inspect.Result)} {
+		new(inspect.Result), new(perf.MixResult)} {
 		present = append(present, jsonKeys("json "+result.ResultKind(), reflect.TypeOf(result))...)
 	}
 	data, err := os.ReadFile("promised.txt")

@@ -24,20 +24,26 @@ func (b *bench) mixes(ctx context.Context) error {
 	}
 
 	fmt.Println("| workloads | broker | furthest from its rate | cores used | peak memory (MB) |\n|---|---|--:|--:|--:|")
-	if err := b.mix(ctx, perf.ModeProduce, false); err != nil {
+	if err := b.mix(ctx, perf.ModeProduce, "sink"); err != nil {
 		return err
 	}
-	return b.mix(ctx, perf.ModeEndToEnd, true)
+	return b.mix(ctx, perf.ModeEndToEnd, "real")
 }
 
-func (b *bench) mix(ctx context.Context, mode perf.Mode, onKafka bool) error {
-	broker, err := b.startBroker(ctx, onKafka)
+func (b *bench) mix(ctx context.Context, mode perf.Mode, kindOfBroker string) error {
+	broker, err := b.startBroker(ctx, kindOfBroker == "real")
 	if err != nil {
 		return err
 	}
 	defer broker.Stop()
 
-	path := filepath.Join(broker.Dir, "mix.yaml")
+	folder, err := os.MkdirTemp("", "kperf-bench-")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(folder)
+
+	path := filepath.Join(folder, "mix.yaml")
 	if err := os.WriteFile(path, []byte(mixScenario(mode)), 0o600); err != nil {
 		return err
 	}
@@ -58,7 +64,7 @@ func (b *bench) mix(ctx context.Context, mode perf.Mode, onKafka bool) error {
 		furthest = max(furthest, math.Abs(flow.RecordsPerSec/flow.TargetPerSec-1))
 	}
 
-	fmt.Printf("| %d %s | %s | %.2f%% | %.2f | %.0f |\n", len(mix.Workloads), mode, map[bool]string{false: "sink", true: "real"}[onKafka],
+	fmt.Printf("| %d %s | %s | %.2f%% | %.2f | %.0f |\n", len(mix.Workloads), mode, kindOfBroker,
 		100*furthest, mix.Generator.CPUSeconds/mix.Seconds, used.peakBytes/units.MB)
 	return nil
 }
