@@ -40,14 +40,12 @@ func TestReportsMatchTheirGoldenFiles(t *testing.T) {
 	endings := map[report.Format]string{
 		report.Text: ".txt", report.Markdown: ".md", report.CSV: ".csv", report.HTML: ".html", report.SVG: ".svg.txt",
 	}
-	entries, err := os.ReadDir("testdata/v1")
-	kafkatest.Must(t, err)
 
-	for _, entry := range entries {
-		t.Run(entry.Name(), func(t *testing.T) {
+	for name := range fixtures(t) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			_, result := fixture(t, entry.Name())
-			stem := filepath.Join("testdata", "golden", strings.TrimSuffix(entry.Name(), ".json"))
+			_, result := fixture(t, name)
+			stem := filepath.Join("testdata", "golden", strings.TrimSuffix(name, ".json"))
 
 			for format, ending := range endings {
 				compareWithGolden(t, stem+ending, wordsOnly(render(t, format, result)))

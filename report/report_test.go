@@ -27,10 +27,22 @@ import (
 
 var formats = []report.Format{report.Text, report.JSON, report.CSV, report.Markdown, report.SVG, report.PNG, report.HTML}
 
-// fixture opens a result that a release saved. The files in testdata/v1 are never regenerated: every later release must open them.
-func fixture(t testing.TB, name string) ([]byte, report.Result) {
-	data, err := os.ReadFile(filepath.Join("testdata", "v1", name))
+// fixtures maps the name of each saved result to its path. They are never regenerated: every later release must open them.
+func fixtures(t testing.TB) map[string]string {
+	paths, err := filepath.Glob("testdata/*/*.json")
 	kafkatest.Must(t, err)
+
+	byName := map[string]string{}
+	for _, path := range paths {
+		byName[filepath.Base(path)] = path
+	}
+	return byName
+}
+
+func fixture(t testing.TB, name string) ([]byte, report.Result) {
+	data, err := os.ReadFile(fixtures(t)[name])
+	kafkatest.Must(t, err)
+
 	result, err := report.Read(data)
 	kafkatest.Must(t, err)
 	return data, result
@@ -72,43 +84,80 @@ func svgText(t *testing.T, svg string) (text string) {
 	}
 }
 
-func TestSavedResultsOpenWholeAndRenderInEveryFormat(t *testing.T) {
-	entries, err := os.ReadDir("testdata/v1")
-	kafkatest.Must(t, err)
-	kinds := map[string]bool{}
-	for _, entry := range entries {
-		data, result := fixture(t, entry.Name())
-		kinds[result.ResultKind()] = true
-		t.Run(entry.Name(), func(t *testing.T) {
+func wantNarrow(t *testing.T, text string) {
+	t.Helper()
+	for line := range strings.Lines(text) {
+		if width := new(runewidth.Condition).StringWidth(strings.TrimSuffix(line, "\n")); width > 80 {
+			t.Errorf("got a line of %d columns, want at most 80: %s", width, line)
+		}
+	}
+}
+
+func TestEveryKindOfResultHasAFixture(t *testing.T) {
+	var kinds []string
+	for name := range fixtures(t) {
+		_, result := fixture(t, name)
+		kinds = append(kinds, result.ResultKind())
+	}
+	slices.Sort(kinds)
+
+	const want = "compare inspect limit mix plan run sweep"
+	if got := strings.Join(slices.Compact(kinds), " "); got != want {
+		t.Errorf("got fixtures of %s, want %s", got, want)
+	}
+}
+
+func TestSavedResultsOpenWhole(t *testing.T) {
+	for name := range fixtures(t) {
+		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			data, result := fixture(t, name)
+
 			kept := leaves("", json.RawMessage(render(t, report.JSON, result)))
 			for _, leaf := range leaves("", data) {
 				if _, found := slices.BinarySearch(kept, leaf); !found {
-					t.Fatalf("%.100s was lost", leaf)
+					t.Fatalf("got JSON without %.100s, want every value kept", leaf)
 				}
-			}
-			text, svg := render(t, report.Text, result), render(t, report.SVG, result)
-			for line := range strings.Lines(text) {
-				if new(runewidth.Condition).StringWidth(strings.TrimSuffix(line, "\n")) > 80 {
-					t.Errorf("too wide: %s", line)
-				}
-			}
-			rows, err := csv.NewReader(strings.NewReader(render(t, report.CSV, result))).ReadAll()
-			_, pngErr := png.Decode(strings.NewReader(render(t, report.PNG, result)))
-			if err != nil || pngErr != nil || len(rows) < 2 || svgText(t, svg) == "" {
-				t.Errorf("%d rows, %v, %v", len(rows), err, pngErr)
-			}
-			if whole, ok := result.(*sweep.Result); ok && len(rows)-1 != whole.Count().Done {
-				t.Errorf("%d rows for %d runs", len(rows)-1, whole.Count().Done)
-			}
-			all := text + svg + render(t, report.Markdown, result)
-			if strings.Contains(all, "NaN") || strings.Contains(all, "Inf") || strings.Contains(all, "%!") {
-				t.Errorf("a broken figure in:\n%s", text)
 			}
 		})
 	}
-	if len(kinds) != 6 {
-		t.Errorf("there are fixtures only of %v", kinds)
+}
+
+func TestSavedResultsRenderInEveryFormat(t *testing.T) {
+	for name := range fixtures(t) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			_, result := fixture(t, name)
+
+			text := render(t, report.Text, result)
+			wantNarrow(t, text)
+
+			_, err := png.Decode(strings.NewReader(render(t, report.PNG, result)))
+			kafkatest.Must(t, err)
+
+			svg := render(t, report.SVG, result)
+			if svgText(t, svg) == "" {
+				t.Error("got a chart with no text, want labels")
+			}
+
+			rows, err := csv.NewReader(strings.NewReader(render(t, report.CSV, result))).ReadAll()
+			kafkatest.Must(t, err)
+			if len(rows) < 2 {
+				t.Errorf("got %d rows of CSV, want a header and more", len(rows))
+			}
+			if whole, ok := result.(*sweep.Result); ok {
+				if want := whole.Count().Done * max(1, len(whole.Experiments[0].Workloads)); len(rows)-1 != want {
+					t.Errorf("got %d rows of CSV, want %d: one for each workload of each run", len(rows)-1, want)
+				}
+			}
+
+			all := text + svg + render(t, report.Markdown, result)
+			for _, broken := range []string{"NaN", "Inf", "%!"} {
+				if strings.Contains(all, broken) {
+					t.Errorf("got %q in the report, want only figures:\n%s", broken, text)
+				}
+			}
+		})
 	}
 }
 
@@ -151,9 +200,13 @@ func TestFilesThatAreNotWholeResultsAreExplained(t *testing.T) {
 		`{"name": "left-pad", "version": "1.3.0"}`: "not a kperf result", `{"kind": "Pod", "version": 1}`: "not a kperf result",
 		`{"version": 2, "kind": "run"}`: "newer kperf", `{"kind": "run", "version": 1, "produce": 5}`: "damaged",
 		`{"kind": "sweep", "version": 1, "experiments": [{"cells": [{"runs": [null]}]}]}`: "damaged",
+		`{"kind": "sweep", "version": 1, "experiments": [{"cells": [{"mixes": [null]}]}]}`: "damaged",
+		`{"kind": "mix", "version": 1}`: "damaged",
+		`{"kind": "mix", "version": 1, "workloads": [{"name": "a"}]}`: "damaged",
+		`{"kind": "limit", "version": 1, "mixes": [{"workloads": [{"run": {"settings": {}}}]}]}`: "damaged",
 	} {
 		if _, err := report.Read([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%.40s: %v", text, err)
+			t.Errorf("%.40s: got error %v, want one with %q", text, err, want)
 		}
 	}
 }
@@ -161,6 +214,8 @@ func TestFilesThatAreNotWholeResultsAreExplained(t *testing.T) {
 func FuzzWhatOpensAlsoRenders(f *testing.F) {
 	f.Add([]byte(`{"kind":"run","version":1,"settings":{},"produce":{"records":1,"send_latency_ms":{"histogram":"x"}},"series":[{"seconds":1}]}`))
 	f.Add([]byte(`{"kind":"sweep","version":1,"experiments":[{"vary":[{"name":"a","values":["1","2"]}],"cells":[{"runs":[{"settings":{}}],"summary":{}}]}]}`))
+	f.Add([]byte(`{"kind":"mix","version":1,"workloads":[{"name":"a","start_seconds":1,"run":{"settings":{"start-after":"1s"},"produce":{"seconds":1},"series":[{"seconds":1}]}}]}`))
+	f.Add([]byte(`{"kind":"limit","version":1,"scale":1,"trials":[{"answer":true}],"steps":[{"settings":{}}],"mixes":[{"workloads":[{"run":{"settings":{}}}]}]}`))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if result, err := report.Read(data); err == nil {
 			for _, format := range []report.Format{report.Text, report.CSV, report.HTML} {

@@ -115,8 +115,10 @@ func (p *page) show(saved []byte) {
 	}
 }
 
-func saved(t *testing.T, name string) []byte {
-	data, err := os.ReadFile(filepath.Join("../../report/testdata/v1", name))
+const testdata = "../../report/testdata/"
+
+func saved(t *testing.T, path string) []byte {
+	data, err := os.ReadFile(path)
 	kafkatest.Must(t, err)
 	return data
 }
@@ -124,12 +126,16 @@ func saved(t *testing.T, name string) []byte {
 func TestEveryPageIsSelfContainedAndFitsAPhone(t *testing.T) {
 	p := open(t)
 	p.call("Emulation.setDeviceMetricsOverride", `{"width": 375, "height": 700, "deviceScaleFactor": 2, "mobile": true}`)
-	entries, err := os.ReadDir("../../report/testdata/v1")
-	kafkatest.Must(t, err)
-	for _, entry := range entries {
-		p.show(saved(t, entry.Name()))
+
+	paths, err := filepath.Glob(testdata + "*/*.json")
+	if err != nil || len(paths) == 0 {
+		t.Fatalf("got no saved results (%v), want those in %s", err, testdata)
+	}
+
+	for _, path := range paths {
+		p.show(saved(t, path))
 		if got := p.evaluate(`[document.documentElement.scrollWidth <= 375, document.querySelector(".answer").offsetTop < document.querySelector("figure").offsetTop]`); got != "true,true" {
-			t.Errorf("%s: fits, and has its answer before its charts: %s", entry.Name(), got)
+			t.Errorf("%s: got %s, want true for both that it fits and that its answer is above its charts", path, got)
 		}
 	}
 }
@@ -137,7 +143,7 @@ func TestEveryPageIsSelfContainedAndFitsAPhone(t *testing.T) {
 func TestTablesSortByValueAndNamesStayText(t *testing.T) {
 	const name = `<script>console.error(1)</script><img src=x>订单`
 	p := open(t)
-	p.show(bytes.ReplaceAll(saved(t, "sweep.json"), []byte(`"name": "quickstart"`), []byte(`"name": "`+name+`"`)))
+	p.show(bytes.ReplaceAll(saved(t, testdata+"v1/sweep.json"), []byte(`"name": "quickstart"`), []byte(`"name": "`+name+`"`)))
 	if got := p.evaluate(`document.querySelector("h1").textContent`); got != "Sweep "+name {
 		t.Error(got)
 	}

@@ -67,7 +67,8 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 	kafkatest.Must(t, err)
 	address, _ := kperf.Broker(t, "")
 	shorter := map[string]string{
-		"produce": " --duration 1s", "e2e": " --duration 1s", "sweep": " --duration 300ms --warmup 0 --runs 1",
+		"produce": " --duration 1s", "e2e": " --duration 1s", "run": " --duration 5s",
+		"sweep": " --duration 300ms --warmup 0 --runs 1",
 		"limit": " --duration 300ms --confirm 1s --max-time 10s",
 	}
 	ran := 0
