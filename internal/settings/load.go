@@ -17,30 +17,34 @@ import (
 	"github.com/kperf/kperf/internal/warning"
 )
 
-// Load reads and checks the files that the settings name, and makes the payloads.
-func (c *Config) Load() error { return c.load(map[string]*payload.Pool{}) }
+// supplies is what the workloads of a run can share, to save memory.
+type supplies struct {
+	payloads    payload.Store
+	compressors client.Compressors
+}
 
-// load shares the pools of workloads whose records are alike, since each takes a megabyte or more.
-func (c *Config) load(pools map[string]*payload.Pool) error {
+func newSupplies() supplies { return supplies{payload.Store{}, client.Compressors{}} }
+
+// Load reads and checks the files that the settings name, and makes the payloads.
+func (c *Config) Load() error { return c.load(newSupplies()) }
+
+func (c *Config) load(shared supplies) error {
 	var problems problem.List
 	problems.Merge("", c.loadCredentials())
 	if !c.Remote() && c.Cluster.Kind == cluster.Kafka {
 		_, err := kafka.Java(c.Cluster.KafkaHome)
 		problems.Merge(c.Where("kafka-home"), err)
 	}
+
 	window := 0
 	if c.Client.Producer.Codec != client.Uncompressed {
 		window = c.Client.Producer.BatchSize
+		shared.compressors.Share(&c.Client.Producer)
 	}
 
-	records := fmt.Sprint(c.Payload, window)
-	if pools[records] == nil {
-		var err error
-		pools[records], err = payload.NewPool(c.Payload, window)
-		problems.Merge(c.Where("payload-file"), err)
-	}
-	c.Pool = pools[records]
-
+	var err error
+	c.Pool, err = shared.payloads.NewPool(c.Payload, window)
+	problems.Merge(c.Where("payload-file"), err)
 	if c.Pool != nil && c.Payload.File != "" {
 		c.checkRecordFits(c.Where("payload-file"), c.Pool.Largest, &problems)
 	}
@@ -61,9 +65,11 @@ func (c *Config) loadCredentials() (err error) {
 		}
 		return problem.New(where, "%v", mistake)
 	}
+
 	for _, option := range c.Client.Credentials.Unused {
 		c.note(warning.PropertyIgnored, "The JAAS option %s is ignored: kperf has no use for it.", option)
 	}
+
 	protocol, _ := c.security.Protocol()
 	for _, name := range slices.Sorted(maps.Keys(c.security)) {
 		layer, _, _ := strings.Cut(name, ".")

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
@@ -289,9 +288,9 @@ func (m *mixer) describe(mix *Mix) {
 // Load is Config.Load for every workload. Only then are the sizes of records known, so it also shares out max-throughput.
 func (m *Mix) Load() error {
 	var problems problem.List
-	pools := map[string]*payload.Pool{}
+	shared := newSupplies()
 	for _, c := range m.Workloads {
-		problems.Merge("", c.load(pools))
+		problems.Merge("", c.load(shared))
 	}
 	if len(problems) > 0 {
 		return problems

@@ -69,12 +69,16 @@ func (b *bench) mix(ctx context.Context, mode perf.Mode, kindOfBroker string) er
 	return nil
 }
 
-// mixScenario gives each workload a rate and a record size of its own, so that none can share another's records.
+// mixScenario gives each workload a rate and a record size of its own. Every third one sends JSON, compressed with zstd.
 func mixScenario(mode perf.Mode) string {
 	var text strings.Builder
 	text.WriteString("settings: {warmup: 10s, duration: 30s}\nworkloads:\n")
 	for i := range mixSize {
-		fmt.Fprintf(&text, "  - {name: w%d, mode: %s, settings: {throughput: %d, record-size: %d}}\n", i, mode, 10+i, 1000+i)
+		settings := fmt.Sprintf("throughput: %d, record-size: %d", 10+i, 1000+i)
+		if i%3 == 0 {
+			settings += ", payload: json, compression: zstd"
+		}
+		fmt.Fprintf(&text, "  - {name: w%d, mode: %s, settings: {%s}}\n", i, mode, settings)
 	}
 	return text.String()
 }

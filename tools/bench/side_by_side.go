@@ -142,7 +142,7 @@ func (s *stage) prepare(ctx context.Context, w work) error {
 		_, err := measure(ctx, w.records, s.command(work{records: w.records, size: w.size, codec: w.codec}, batchEngine, filledTopic)...)
 		return err
 	}
-	pool, err := payload.NewPool(payload.Spec{Kind: payload.Letters, MinSize: w.size, MaxSize: w.size, Keys: payload.NoKeys}, 0)
+	pool, err := payload.Store{}.NewPool(payload.Spec{Kind: payload.Letters, MinSize: w.size, MaxSize: w.size, Keys: payload.NoKeys}, 0)
 	if err != nil {
 		return err
 	}

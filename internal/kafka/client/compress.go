@@ -9,8 +9,29 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
+// Compressors lets the producers of several workloads use the same encoders, each of which takes a megabyte or more.
+type Compressors map[compression]kgo.Compressor
+
+type compression struct {
+	codec                          Codec
+	gzipLevel, lz4Level, zstdLevel int
+}
+
+// Share gives a producer the compressor of the first that had its codec and levels.
+func (all Compressors) Share(p *Producer) {
+	key := compression{p.Codec, p.GzipLevel, p.LZ4Level, p.ZstdLevel}
+	if all[key] == nil {
+		all[key] = p.Compressor()
+	}
+	p.sharedCompressor = all[key]
+}
+
 // Compressor returns the codec at the level nearest to Java's, or nil for no compression.
 func (p *Producer) Compressor() kgo.Compressor {
+	if p.sharedCompressor != nil {
+		return p.sharedCompressor
+	}
+
 	var codec kgo.CompressionCodec
 	switch p.Codec {
 	case Gzip:

@@ -54,3 +54,24 @@ func checkRoundTrip(t *testing.T, compressor kgo.Compressor, codec client.Codec,
 		}
 	}
 }
+
+func TestProducersShareACompressorOnlyAtTheSameLevel(t *testing.T) {
+	first := client.Producer{Codec: client.Zstd, ZstdLevel: 3}
+	all := client.Compressors{}
+	all.Share(&first)
+
+	for _, c := range []struct {
+		producer client.Producer
+		want     bool
+	}{
+		{client.Producer{Codec: client.Zstd, ZstdLevel: 3, BatchSize: 1 << 20}, true},
+		{client.Producer{Codec: client.Zstd, ZstdLevel: 19}, false},
+		{client.Producer{Codec: client.LZ4, ZstdLevel: 3}, false},
+	} {
+		all.Share(&c.producer)
+
+		if got := c.producer.Compressor() == first.Compressor(); got != c.want {
+			t.Errorf("%s at level %d: got shared %t, want %t", c.producer.Codec, c.producer.ZstdLevel, got, c.want)
+		}
+	}
+}

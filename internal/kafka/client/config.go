@@ -97,6 +97,8 @@ type Producer struct {
 	TransactionalID     string
 	TransactionDuration time.Duration // Zero means that there are no transactions.
 	TransactionTimeout  time.Duration
+
+	sharedCompressor kgo.Compressor
 }
 
 // Strategy is how a group shares out partitions.

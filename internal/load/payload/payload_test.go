@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"slices"
 	"testing"
@@ -11,11 +12,45 @@ import (
 
 func pool(t *testing.T, spec Spec) *Pool {
 	t.Helper()
-	p, err := NewPool(spec, 0)
+	p, err := Store{}.NewPool(spec, 0)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return p
+}
+
+func TestPoolsOfOneStoreGiveTheRecordsThatEachWouldGiveAlone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "payloads")
+	if err := os.WriteFile(path, []byte("a,b;cc,dd;eee"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+
+	store := Store{}
+	for i, spec := range []Spec{
+		{Kind: Letters, MinSize: 10, MaxSize: 10},
+		{Kind: Letters, MinSize: 20, MaxSize: 90, Keys: RangeKeys, KeyRange: 1000},
+		{Kind: Letters, MinSize: 10, MaxSize: 10, Seed: 7},
+		{Kind: Random, MinSize: 10, MaxSize: 10},
+		{Kind: JSON, MinSize: 100, MaxSize: 100},
+		{Kind: JSON, MinSize: 100, MaxSize: 200},
+		{File: path, Delimiter: regexp.MustCompile(",")},
+		{File: path, Delimiter: regexp.MustCompile(";")},
+		{File: path, Delimiter: regexp.MustCompile(";"), Keys: RandomKeys, KeyRange: 10},
+	} {
+		shared, err := store.NewPool(spec, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+
+		if !reflect.DeepEqual(shared, pool(t, spec)) {
+			t.Errorf("spec %d: got another pool from a store in use, want the same as from an empty one", i)
+		}
+	}
+
+	// Only the second spec and the last can use the values of an earlier one.
+	if len(store) != 7 {
+		t.Errorf("got %d sets of values, want 7", len(store))
+	}
 }
 
 func TestValuesHaveTheKindAndSizesAskedFor(t *testing.T) {

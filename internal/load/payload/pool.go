@@ -63,40 +63,46 @@ type Pool struct {
 	MeanSize float64 // mean size of a record's key and value together
 	Largest  int     // largest size of a record's key and value together
 
-	// At most one of these is set. The kind Index needs neither.
+	values
+}
+
+// values has at most one of its fields set. The kind Index needs neither.
+type values struct {
 	stream  []byte   // bytes that values are cut from
 	entries [][]byte // whole values to pick from
 }
 
+// recipe is all that decides a pool's values.
+type recipe struct {
+	kind             Kind
+	seed             int64
+	bytes            int // to generate
+	minSize, maxSize int // of a JSON document
+	file, delimiter  string
+}
+
+// Store keeps the values that it has made, which take a megabyte or more, so that pools can share them.
+// Records of any size and with any keys are cut from the same stream.
+type Store map[recipe]values
+
 const maxFileBytes = 256 * units.MB
 
-// NewPool makes the values. Window is the most bytes that are compressed together, or 0 with no compression.
-func NewPool(spec Spec, window int) (*Pool, error) {
-	p := &Pool{
-		Spec:     spec,
-		MeanSize: float64(spec.MinSize+spec.MaxSize) / 2,
-		Largest:  spec.MaxSize,
-	}
-	size := max(units.MiB, min(32*window, 64*units.MiB), 2*spec.MaxSize)
-	random := rand.New(rand.NewPCG(uint64(spec.Seed), 0))
-
-	switch {
-	case spec.File != "":
-		if err := p.load(); err != nil {
+// NewPool makes the values that the store lacks. Window is the most bytes that are compressed together,
+// or 0 with no compression.
+func (store Store) NewPool(spec Spec, window int) (*Pool, error) {
+	recipe := spec.recipe(window)
+	if _, made := store[recipe]; !made {
+		values, err := spec.makeValues(recipe.bytes)
+		if err != nil {
 			return nil, err
 		}
-	case spec.Kind == Index:
-		p.MeanSize = 6
-		p.Largest = len(strconv.Itoa(1 << 62))
-	case spec.Kind == JSON:
-		for total := 0; total < size; {
-			document := jsonDocument(random, spec.drawSize(random))
-			p.entries = append(p.entries, document)
-			total += max(len(document), 32) // The floor bounds the number of tiny documents.
-		}
-	default:
-		p.stream = make([]byte, size+8) // fill may leave the last few bytes, so no value is cut from them.
-		fill(p.stream, spec.Kind, random)
+		store[recipe] = values
+	}
+
+	p := &Pool{Spec: spec, values: store[recipe]}
+	p.measureValues()
+	if p.MeanSize == 0 && spec.File != "" {
+		return nil, fmt.Errorf("%s holds no payload", spec.File)
 	}
 
 	keySize := spec.KeySize
@@ -106,6 +112,56 @@ func NewPool(spec Spec, window int) (*Pool, error) {
 	p.MeanSize += float64(keySize)
 	p.Largest += keySize
 	return p, nil
+}
+
+func (s *Spec) recipe(window int) recipe {
+	if s.File != "" {
+		return recipe{file: s.File, delimiter: s.Delimiter.String()}
+	}
+
+	r := recipe{kind: s.Kind, seed: s.Seed, bytes: max(units.MiB, min(32*window, 64*units.MiB), 2*s.MaxSize)}
+	if s.Kind == JSON {
+		r.minSize, r.maxSize = s.MinSize, s.MaxSize
+	}
+	return r
+}
+
+func (s *Spec) makeValues(bytes int) (v values, err error) {
+	random := rand.New(rand.NewPCG(uint64(s.Seed), 0))
+
+	switch {
+	case s.File != "":
+		v.entries, err = s.readEntries()
+	case s.Kind == JSON:
+		for total := 0; total < bytes; {
+			document := jsonDocument(random, s.drawSize(random))
+			v.entries = append(v.entries, document)
+			total += max(len(document), 32) // The floor bounds the number of tiny documents.
+		}
+	case s.Kind != Index:
+		v.stream = make([]byte, bytes+8) // fill may leave the last few bytes, so no value is cut from them.
+		fill(v.stream, s.Kind, random)
+	}
+	return v, err
+}
+
+// measureValues sets the sizes of a record with no key.
+func (p *Pool) measureValues() {
+	switch {
+	case p.Spec.File != "":
+		total := 0
+		for _, entry := range p.entries {
+			total += len(entry)
+			p.Largest = max(p.Largest, len(entry))
+		}
+		p.MeanSize = units.Ratio(total, len(p.entries))
+	case p.Spec.Kind == Index:
+		p.MeanSize = 6
+		p.Largest = len(strconv.Itoa(1 << 62))
+	default:
+		p.MeanSize = float64(p.Spec.MinSize+p.Spec.MaxSize) / 2
+		p.Largest = p.Spec.MaxSize
+	}
 }
 
 func (s *Spec) drawSize(random *rand.Rand) int {
@@ -135,38 +191,26 @@ func fill(data []byte, kind Kind, random *rand.Rand) {
 	}
 }
 
-// load splits the payload file into entries as Java's Scanner does: a delimiter at either end makes no entry.
-func (p *Pool) load() error {
-	data, err := files.Read(p.Spec.File, maxFileBytes)
+// readEntries splits the payload file as Java's Scanner does: a delimiter at either end makes no entry.
+func (s *Spec) readEntries() (entries [][]byte, err error) {
+	data, err := files.Read(s.File, maxFileBytes)
 	if err != nil {
-		return err
+		return nil, err
 	}
 
 	// The end of the file closes the last entry, as a delimiter would.
-	delimiters := p.Spec.Delimiter.FindAllIndex(data, -1)
+	delimiters := s.Delimiter.FindAllIndex(data, -1)
 	delimiters = append(delimiters, []int{len(data), len(data)})
 
 	start := 0
 	for _, delimiter := range delimiters {
 		end, next := delimiter[0], delimiter[1]
 		if end > 0 && start < len(data) {
-			p.entries = append(p.entries, data[start:end])
+			entries = append(entries, data[start:end])
 		}
 		start = next
 	}
-
-	total := 0
-	p.Largest = 0
-	for _, entry := range p.entries {
-		total += len(entry)
-		p.Largest = max(p.Largest, len(entry))
-	}
-	if total == 0 {
-		return fmt.Errorf("%s holds no payload", p.Spec.File)
-	}
-
-	p.MeanSize = float64(total) / float64(len(p.entries))
-	return nil
+	return entries, nil
 }
 
 // Entries returns how many values a payload file gave.
