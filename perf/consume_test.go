@@ -60,7 +60,8 @@ func TestConsumersFollowLeaders(t *testing.T) {
 		b.succeed(perf.ModeProduce, "num-records=20000")
 		fetches := 0
 		b.ControlKey(kmsg.Fetch.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
-			if fetches++; fetches == 12 {
+			fetches++
+			if fetches == 12 {
 				for partition := range int32(3) {
 					_ = b.MoveTopicPartition("orders", partition, (partition+1)%3) // both exist
 				}

@@ -21,6 +21,7 @@ func ExampleRunner_Run() {
 		log.Print(err)
 		return
 	}
+
 	fmt.Println(result.Produce.Records, "written,", result.Consume.Records, "read, expectations met:", result.Met())
 	// Output: 1000 written, 1000 read, expectations met: true
 }

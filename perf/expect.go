@@ -68,21 +68,28 @@ func (r *Result) latencyFigure(e expect.Expectation) (float64, string, bool) {
 	if r.Produce == nil {
 		return 0, noData, false
 	}
-	l, absent := r.Produce.Latency, r.Produce.Failed+r.Produce.Unconfirmed+r.Produce.Unsent
+
+	l := r.Produce.Latency
+	absent := r.Produce.Failed + r.Produce.Unconfirmed + r.Produce.Unsent
 	switch {
 	case e.Source == expect.SendLatency:
-		l, absent = r.Produce.SendLatency, absent-r.Produce.Unsent
+		l = r.Produce.SendLatency
+		absent -= r.Produce.Unsent
 	case e.Source == expect.EndToEndLatency && r.EndToEnd != nil:
-		l, absent = r.EndToEnd.Latency, absent+r.EndToEnd.Lost+r.EndToEnd.Unread
+		l = r.EndToEnd.Latency
+		absent += r.EndToEnd.Lost + r.EndToEnd.Unread
 	case e.Source == expect.EndToEndLatency:
 		l = nil
 	}
+
 	if l == nil {
 		return 0, noData, false
 	}
+
 	statistic := map[string]struct{ value, tail float64 }{
 		"mean": {l.Mean, 0}, "p50": {l.P50, 0.5}, "p95": {l.P95, 0.05}, "p99": {l.P99, 0.01}, "p999": {l.P999, 0.001}, "max": {l.Max, 0},
 	}[e.Figure]
+
 	observed := units.Figure(statistic.value) + " ms"
 	switch {
 	case e.Source == expect.EndToEndLatency && r.Warned(warning.DrainHurried):
@@ -92,6 +99,7 @@ func (r *Result) latencyFigure(e expect.Expectation) (float64, string, bool) {
 	case e.Source != expect.EndToEndLatency && r.EndToEnd != nil:
 		observed += " to the acknowledgement (e2e." + e.Figure + " is end to end)"
 	}
+
 	// A record that never arrived is infinitely late. If they fill the tail, the percentile is theirs.
 	if float64(absent) > statistic.tail*float64(absent+l.Count) {
 		return 0, fmt.Sprintf("%s, but %s never arrived", observed, units.Plural(absent, "due record")), false

@@ -22,6 +22,7 @@ func Merge(parts ...*Result) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var texts []string
 	for _, part := range parts {
 		for _, e := range part.Expectations {
@@ -30,6 +31,7 @@ func Merge(parts ...*Result) (*Result, error) {
 			}
 		}
 	}
+
 	expectations, err := expect.ParseAll("expectations", texts)
 	merged.judge()
 	merged.check(expectations)
@@ -40,21 +42,25 @@ func join(parts []*Result) (*Result, error) {
 	if err := checkMergeable(parts); err != nil {
 		return nil, err
 	}
+
 	first := slices.MinFunc(parts, func(a, b *Result) int { return a.Started.Compare(b.Started) })
 	m := &Result{
 		Kind: first.Kind, Version: first.Version, ID: rand.Text()[:12], Mode: first.Mode, Started: first.Started,
 		Settings: maps.Clone(parts[0].Settings), Cluster: first.Cluster, Workers: new(Workers), Warnings: []Warning{},
 	}
+
 	delete(m.Settings, "worker")
 	var errs []error
 	allBegun, firstEnded := 0.0, math.Inf(1)
 	for _, part := range parts {
 		offset := part.Started.Sub(m.Started).Seconds()
-		allBegun, firstEnded = max(allBegun, offset), min(firstEnded, offset+part.Flow().Seconds)
+		allBegun = max(allBegun, offset)
+		firstEnded = min(firstEnded, offset+part.Flow().Seconds)
 		m.addOverview(part)
 		errs = append(errs, m.addProduce(part.Produce, offset), m.addEndToEnd(part.EndToEnd))
 		m.addConsume(part.Consume, offset)
 	}
+
 	m.Series = lineUp(parts, m)
 	if together := units.Ratio(max(0, firstEnded-allBegun), m.Flow().Seconds); together < 0.8 && m.Flow().Seconds > 1 {
 		m.warn(warning.WindowsDiffer,
@@ -68,6 +74,7 @@ func checkMergeable(parts []*Result) error {
 	if len(parts) == 0 {
 		return errors.New("there is nothing to merge")
 	}
+
 	for i, part := range parts {
 		switch {
 		case part.Mode != parts[0].Mode || part.Mode == ModeRebalance:
@@ -86,22 +93,29 @@ func checkMergeable(parts []*Result) error {
 }
 
 func (r *Result) addOverview(part *Result) {
-	if r.Workers.Merged++; part.Workers != nil {
+	r.Workers.Merged++
+	if part.Workers != nil {
 		r.Workers.Merged += part.Workers.Merged - 1
 	}
+
 	r.Topics = slices.Compact(slices.Sorted(slices.Values(append(r.Topics, part.Topics...))))
-	r.Interrupted, r.Failure = r.Interrupted || part.Interrupted, cmp.Or(r.Failure, part.Failure)
+	r.Interrupted = r.Interrupted || part.Interrupted
+	r.Failure = cmp.Or(r.Failure, part.Failure)
 	g := &r.Generator
-	g.CPUSeconds, g.PeakMemoryBytes = g.CPUSeconds+part.Generator.CPUSeconds, max(g.PeakMemoryBytes, part.Generator.PeakMemoryBytes)
+	g.CPUSeconds += part.Generator.CPUSeconds
+	g.PeakMemoryBytes = max(g.PeakMemoryBytes, part.Generator.PeakMemoryBytes)
 	if part.Generator.Busy >= g.Busy {
-		g.Busy, g.Cores = part.Generator.Busy, part.Generator.Cores
+		g.Busy = part.Generator.Busy
+		g.Cores = part.Generator.Cores
 	}
+
 	for _, w := range part.Warnings {
 		if !slices.Contains(judged, w.Code) && !slices.Contains(r.Warnings, w) {
 			r.Warnings = append(r.Warnings, w)
 		}
 	}
-	for name, value := range r.Settings { // what the parts do not share describes none of the whole
+
+	for name, value := range r.Settings { // A setting in which the parts differ does not describe the whole.
 		if part.Settings[name] != value {
 			delete(r.Settings, name)
 		}
@@ -112,13 +126,17 @@ func (r *Result) addProduce(part *Produce, offset float64) error {
 	if part == nil {
 		return nil
 	}
+
 	r.Produce = cmp.Or(r.Produce, new(Produce))
 	p := r.Produce
 	p.add(part.Flow, offset)
 	p.KeyBytes += part.KeyBytes
-	p.Failed, p.Unconfirmed, p.Unsent = p.Failed+part.Failed, p.Unconfirmed+part.Unconfirmed, p.Unsent+part.Unsent
+	p.Failed += part.Failed
+	p.Unconfirmed += part.Unconfirmed
+	p.Unsent += part.Unsent
 	p.Errors = combine(p.Errors, part.Errors, func(e ErrorCount) string { return e.Kind },
 		func(sum *ErrorCount, e ErrorCount) { sum.Records += e.Records })
+
 	errs := []error{pool(&p.Latency, part.Latency), pool(&p.SendLatency, part.SendLatency)}
 	if warm := part.Warmup; warm != nil {
 		p.Warmup = cmp.Or(p.Warmup, new(Warmup))
@@ -152,11 +170,17 @@ func (r *Result) addEndToEnd(part *EndToEnd) error {
 	if part == nil {
 		return nil
 	}
+
 	r.EndToEnd = cmp.Or(r.EndToEnd, new(EndToEnd))
 	e := r.EndToEnd
-	e.Lost, e.Duplicated, e.Reordered = e.Lost+part.Lost, e.Duplicated+part.Duplicated, e.Reordered+part.Reordered
-	e.Unread, e.Negative = e.Unread+part.Unread, e.Negative+part.Negative
-	e.MaxLag, e.FinalLag = e.MaxLag+part.MaxLag, e.FinalLag+part.FinalLag
+	e.Lost += part.Lost
+	e.Duplicated += part.Duplicated
+	e.Reordered += part.Reordered
+	e.Unread += part.Unread
+	e.Negative += part.Negative
+	e.MaxLag += part.MaxLag
+	e.FinalLag += part.FinalLag
+
 	if b := part.Backlog; b != nil {
 		sum := *cmp.Or(e.Backlog, &Backlog{DrainSeconds: b.DrainSeconds})
 		e.Backlog = &Backlog{Records: sum.Records + b.Records, Bytes: sum.Bytes + b.Bytes}
@@ -171,21 +195,31 @@ func (r *Result) addEndToEnd(part *EndToEnd) error {
 func (f *Flow) add(part Flow, offset float64) {
 	batches := units.Ratio(f.Records, f.BatchRecords) + units.Ratio(part.Records, part.BatchRecords)
 	plainBytes := float64(f.WireBytes)*f.CompressionRatio + float64(part.WireBytes)*part.CompressionRatio
-	if f.Engine = cmp.Or(f.Engine, part.Engine); f.Engine != part.Engine {
+	f.Engine = cmp.Or(f.Engine, part.Engine)
+	if f.Engine != part.Engine {
 		f.Engine = BatchEngine + "+" + ClientEngine
 	}
-	f.Records, f.Bytes, f.WireBytes = f.Records+part.Records, f.Bytes+part.Bytes, f.WireBytes+part.WireBytes
+
+	f.Records += part.Records
+	f.Bytes += part.Bytes
+	f.WireBytes += part.WireBytes
 	f.BatchRecords = units.Ratio(f.Records, batches)
 	f.BatchBytes = units.Ratio(f.WireBytes, batches)
 	f.CompressionRatio = units.Ratio(plainBytes, f.WireBytes)
-	f.ThrottleSeconds, f.TargetPerSec = max(f.ThrottleSeconds, part.ThrottleSeconds), f.TargetPerSec+part.TargetPerSec
+	f.ThrottleSeconds = max(f.ThrottleSeconds, part.ThrottleSeconds)
+	f.TargetPerSec += part.TargetPerSec
 	f.setWindow(max(f.Seconds, offset+part.Seconds))
+
 	f.Brokers = combine(f.Brokers, part.Brokers, func(b BrokerShare) int32 { return b.ID }, func(sum *BrokerShare, b BrokerShare) {
 		sum.MeanRequestMs = units.Ratio(sum.MeanRequestMs*float64(sum.Requests)+b.MeanRequestMs*float64(b.Requests),
 			sum.Requests+b.Requests)
-		sum.Records, sum.WireBytes, sum.Requests = sum.Records+b.Records, sum.WireBytes+b.WireBytes, sum.Requests+b.Requests
-		sum.MaxRequestMs, sum.Busy = max(sum.MaxRequestMs, b.MaxRequestMs), max(sum.Busy, b.Busy)
+		sum.Records += b.Records
+		sum.WireBytes += b.WireBytes
+		sum.Requests += b.Requests
+		sum.MaxRequestMs = max(sum.MaxRequestMs, b.MaxRequestMs)
+		sum.Busy = max(sum.Busy, b.Busy)
 	})
+
 	f.Partitions = combine(f.Partitions, part.Partitions, func(p PartitionShare) PartitionShare { p.Records = 0; return p },
 		func(sum *PartitionShare, p PartitionShare) { sum.Records += p.Records })
 }
@@ -196,6 +230,7 @@ func combine[T any, K comparable](sum, more []T, key func(T) K, add func(*T, T))
 	for i, element := range sum {
 		places[key(element)] = i
 	}
+
 	for _, element := range more {
 		if i, ok := places[key(element)]; ok {
 			add(&sum[i], element)
@@ -214,6 +249,7 @@ func lineUp(parts []*Result, merged *Result) []Point {
 			width = max(width, math.Round(p.Seconds))
 		}
 	}
+
 	width = max(width, math.Ceil(end/run.MostPoints))
 	stretches := map[float64]*Point{}
 	for _, part := range parts {
@@ -225,6 +261,7 @@ func lineUp(parts []*Result, merged *Result) []Point {
 			stretch.Seconds, stretches[at] = min(width, max(stretch.Seconds, p.At+p.Seconds-at)), stretch
 		}
 	}
+
 	var points []Point
 	for _, at := range slices.Sorted(maps.Keys(stretches)) {
 		points = append(points, *stretches[at])

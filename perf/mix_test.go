@@ -204,12 +204,14 @@ func TestIfOneWorkloadCannotStartNoneDoesAndNoTopicIsLeft(t *testing.T) {
 		{name: "missing topic", culprit: workload("bad", perf.ModeConsume, "topic=absent"), want: "workload bad cannot start"},
 		{name: "other shape", culprit: workload("bad", "", "topic=orders partitions=9"), want: "3 partitions", badInput: true},
 		{name: "too few brokers", culprit: workload("bad", "", "replication-factor=5"), want: "replication", badInput: true},
+
 		{
 			name:    "creation denied",
 			culprit: workload("bad", "", "topic=secret"),
 			fault:   kfake.Fault{Keys: []kmsg.Key{kmsg.CreateTopics}, Topic: "secret", Err: kerr.TopicAuthorizationFailed, Count: -1},
 			want:    "TOPIC_AUTHORIZATION_FAILED",
 		},
+
 		{
 			name:    "group denied",
 			culprit: workload("bad", "", ""),
@@ -217,6 +219,7 @@ func TestIfOneWorkloadCannotStartNoneDoesAndNoTopicIsLeft(t *testing.T) {
 			want:    "workload bad cannot start",
 		},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			b := newBench(t, "num-records=10")
 			if c.fault.Err != nil {

@@ -122,7 +122,8 @@ func (m *MixResult) gatherWarnings() {
 		gathered := s.first
 		switch {
 		case s.varies && len(s.workloads) > 1:
-			gathered.Message = fmt.Sprintf("%s, and likewise %s: %s", s.workloads[0], units.Some(s.workloads[1:], mostNames), s.first.Message)
+			others := units.Some(s.workloads[1:], mostNames)
+			gathered.Message = fmt.Sprintf("%s, and likewise %s: %s", s.workloads[0], others, s.first.Message)
 		case len(s.workloads) < len(m.Workloads):
 			gathered.Message = units.Some(s.workloads, mostNames) + ": " + s.first.Message
 		}

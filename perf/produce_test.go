@@ -57,7 +57,8 @@ func TestRetriesAndNewLeadersNeitherLoseNorRepeat(t *testing.T) {
 		number := 0
 		b.ControlKey(kmsg.Produce.Int16(), func(kmsg.Request) (kmsg.Response, error, bool) {
 			b.KeepControl()
-			if number++; number == 20 {
+			number++
+			if number == 20 {
 				for partition := range int32(3) {
 					_ = b.MoveTopicPartition("orders", partition, (partition+1)%2) // both exist
 				}
@@ -177,6 +178,7 @@ func TestKeysGoWhereJavaSendsThem(t *testing.T) {
 			t.Fatalf("key %s: got value %s, want one that ends in the key", r.Key, r.Value)
 		}
 	}
+
 	wantEqual(t, "bytes", p.Bytes, size)
 	wantEqual(t, "key bytes", p.KeyBytes, 300)
 }

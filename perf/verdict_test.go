@@ -54,8 +54,9 @@ func TestTheVerdictFollowsTheEvidence(t *testing.T) {
 		for _, w := range r.Warnings {
 			codes = append(codes, string(w.Code))
 		}
+
 		if r.Verdict.Limiter != c.limiter || !strings.Contains(r.Verdict.Evidence, c.says) || !slices.Equal(codes, c.warnings) {
-			t.Errorf("%s: %+v, %v", name, r.Verdict, codes)
+			t.Errorf("%s: got %+v with %v, want %s saying %q with %v", name, r.Verdict, codes, c.limiter, c.says, c.warnings)
 		}
 	}
 }
@@ -69,13 +70,15 @@ func TestExpectations(t *testing.T) {
 		"e2e.p99<1s": false, "lost==0": false, "consume.throughput>0": false, // no data
 	} {
 		expectations, err := expect.ParseAll("", []string{text})
-		if r.check(expectations); err != nil || r.Met() != want {
-			t.Errorf("%s: %+v, %v", text, r.Expectations, err)
+		r.check(expectations)
+		if err != nil || r.Met() != want {
+			t.Errorf("%s: got %+v, %v, want met to be %t", text, r.Expectations, err, want)
 		}
 	}
+
 	for _, text := range []string{"p99", "p98<1s", "p99<50", "throughput>fast", "<5"} {
 		if _, err := expect.Parse(text); err == nil {
-			t.Errorf("%q was accepted", text)
+			t.Errorf("%q: got no error, want one", text)
 		}
 	}
 }

@@ -10,7 +10,8 @@ import (
 
 // explain writes each formula twice: in symbols, and with this plan's numbers in their places.
 func (m model) explain(p *Plan) (formulas []Formula) {
-	n, serving := float64(p.Brokers), max(1, m.serving(float64(p.Brokers)))
+	n := float64(p.Brokers)
+	serving := max(1, m.serving(float64(p.Brokers)))
 	headroom := m.partitionMBps() / min(m.Producer, m.consumer())
 	symbols := map[string]float64{
 		"t": m.Target, "average": m.Average, "compression": m.Compression, "W": m.wire(), "Wa": m.wireAverage(),
@@ -23,7 +24,8 @@ func (m model) explain(p *Plan) (formulas []Formula) {
 	}
 	var toNames, toNumbers []string
 	for symbol, value := range symbols {
-		toNames, toNumbers = append(toNames, "{"+symbol+"}", symbol), append(toNumbers, "{"+symbol+"}", units.Short(value))
+		toNames = append(toNames, "{"+symbol+"}", symbol)
+		toNumbers = append(toNumbers, "{"+symbol+"}", units.Short(value))
 	}
 	names, numbers := strings.NewReplacer(toNames...), strings.NewReplacer(toNumbers...)
 	add := func(name, formula, result string) {

@@ -33,22 +33,26 @@ func newModel(inputs Inputs, measured Measurement) (model, []Input, error) {
 	for _, name := range slices.Sorted(maps.Keys(inputs)) {
 		r.set(name, inputs[name], Given)
 	}
+
 	for _, name := range slices.Sorted(maps.Keys(measured.Inputs)) {
 		if name != "target-mbps" || r.DailyUsers+r.DailyRecords == 0 {
 			r.set(name, measured.Inputs[name], Measured)
 		}
 	}
+
 	if len(r.problems) == 0 {
 		r.assume(measured)
 		r.checkDemand()
 		r.checkCluster()
 	}
+
 	var used []Input
 	for _, row := range planinput.Table {
 		if input, ok := r.used[row.Name]; ok && (input.Source != Assumed || r.matters(row.Name)) {
 			used = append(used, input)
 		}
 	}
+
 	m := model{Values: r.Values, networkGiven: r.given("broker-network"), diskGiven: r.given("broker-disk-throughput")}
 	if r.used["broker-mbps"].Source == Measured {
 		m.measured = measured
@@ -63,17 +67,20 @@ func (r *reading) assume(measured Measurement) {
 		}
 		r.set("survive", string(planinput.SurviveNone), Assumed)
 	}
+
 	for _, row := range planinput.Table {
 		if row.Default != "" {
 			r.set(row.Name, row.Default, Assumed)
 		}
 	}
+
 	survive := planinput.SurviveBroker
 	if r.Replication == 1 {
 		survive = planinput.SurviveNone
 	} else if r.Zones >= 3 {
 		survive = planinput.SurviveZone
 	}
+
 	r.set("survive", string(survive), Assumed)
 	r.set("min-insync-replicas", strconv.Itoa(max(1, r.Replication-1)), Assumed)
 	if measured.BrokerMBps > 0 {
@@ -124,13 +131,16 @@ func (r *reading) checkDemand() {
 	case r.Target > 0:
 		r.set("average-mbps", units.Plain(r.Target), Assumed)
 	}
-	r.Target, r.Average = r.Target*r.Growth, r.Average*r.Growth
+
+	r.Target *= r.Growth
+	r.Average *= r.Growth
 }
 
 func (r *reading) fromTraffic() {
 	r.DailyRecords += r.DailyUsers * r.RecordsPerUser
 	dailyMB := r.DailyRecords * r.RecordSize / units.MB
-	switch r.Average = dailyMB / units.Day.Seconds(); {
+	r.Average = dailyMB / units.Day.Seconds()
+	switch {
 	case r.given("average-mbps"):
 		r.problems.Add("--average-mbps", "the daily traffic already sets it")
 	case r.PeakFactor > 0 && r.Target > 0:
@@ -148,6 +158,7 @@ func (r *reading) checkCluster() {
 	if r.Survive == planinput.SurviveZone && r.Zones == 1 {
 		r.problems.Add("--survive", "a cluster in one zone cannot survive losing it; give --zones")
 	}
+
 	if r.Brokers > 0 && r.Brokers < r.Replication {
 		r.problems.Add("--brokers", "cannot be below the replication factor, %d", r.Replication)
 	} else if r.Brokers%r.Zones != 0 {
@@ -156,6 +167,7 @@ func (r *reading) checkCluster() {
 	if r.MinInSync > r.Replication {
 		r.problems.Add("--min-insync-replicas", "cannot be above the replication factor, %d", r.Replication)
 	}
+
 	if r.Replaying > r.Groups {
 		r.problems.Add("--replaying-groups", "are among the consumer groups, so cannot be above %d", r.Groups)
 	}

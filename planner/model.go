@@ -116,15 +116,18 @@ func (m model) resources() (all []resource) {
 	flow := func(name Resource, unit string, capacity float64, use func(data, leaders float64) float64) {
 		all = append(all, resource{name, unit, capacity, m.MaxUtilization, m.Survive != survivesNothing, use})
 	}
+
 	if !measured || m.networkGiven {
 		flow(NetworkIn, "MB/s", m.Network, func(data, _ float64) float64 { return data * w })
 		flow(NetworkOut, "MB/s", m.Network, func(_, leaders float64) float64 { return leaders * w * m.readers() })
 	}
+
 	if !measured || m.diskGiven {
 		flow(DiskThroughput, "MB/s", m.DiskThroughput, func(data, leaders float64) float64 {
 			return data*w + leaders*w*(float64(m.Replaying)+m.tiered())
 		})
 	}
+
 	if measured {
 		flow(CPU, "MB/s", m.BrokerMBps, func(_, leaders float64) float64 { return leaders * m.Target })
 	} else {
@@ -132,6 +135,7 @@ func (m model) resources() (all []resource) {
 			return (data*w + leaders*w*m.readers()/readsPerWrite) / mbpsPerCore
 		})
 	}
+
 	return append(all,
 		resource{Storage, "bytes", m.Disk, m.DiskFill, false, func(data, _ float64) float64 { return data * m.storedOnce() }},
 		resource{Replicas, "replicas", replicasPerBroker, 1, false,
@@ -176,9 +180,10 @@ func (m model) tightest(brokers int) (name Resource, target float64) {
 	target = math.Inf(1)
 	for _, r := range m.resources() {
 		most := m.Target / m.strain(r, brokers)
-		if r.name == Replicas { // whole partitions, so not in proportion to the target
+		if r.name == Replicas { // Partitions are whole, so they are not in proportion to the target.
 			partitions := math.Floor(r.capacity / m.dataShare(float64(brokers)) * (1 + epsilon/2))
-			if most = partitions * m.partitionMBps(); partitions < float64(m.Consumers) {
+			most = partitions * m.partitionMBps()
+			if partitions < float64(m.Consumers) {
 				most = 0
 			}
 		}
@@ -199,6 +204,7 @@ func (m model) partitions(brokers int) (count int, spreads bool) {
 	if m.NoMargins {
 		return max(m.leastPartitions(), brokers), true
 	}
+
 	n, resources := float64(brokers), m.resources()
 	for count = (m.leastPartitions() + brokers - 1) / brokers * brokers; ; count += brokers {
 		spreads = true

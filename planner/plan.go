@@ -34,6 +34,7 @@ func New(inputs Inputs, measured Measurement) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	reverse := m.Target == 0
 	if reverse {
 		m = m.withTarget(m.withTarget(1).most(m.Brokers))
@@ -41,17 +42,25 @@ func New(inputs Inputs, measured Measurement) (*Plan, error) {
 			return nil, problem.New("--brokers", "%s cannot carry any load with these inputs", units.Plural(m.Brokers, "broker"))
 		}
 	}
+
 	p := &Plan{Kind: "plan", Version: 1, TargetMBps: m.Target, AverageMBps: m.Average, Inputs: used}
-	if p.BrokersNeeded, p.Binding = m.size(); p.BrokersNeeded > mostBrokers {
+	p.BrokersNeeded, p.Binding = m.size()
+	if p.BrokersNeeded > mostBrokers {
 		return nil, problem.New("--target-mbps", "%s would need over %s brokers; check the units of the inputs", p.Binding,
 			units.Whole(mostBrokers))
 	}
-	if p.Brokers = m.Brokers; p.Brokers == 0 {
+
+	p.Brokers = m.Brokers
+	if p.Brokers == 0 {
 		p.Brokers = p.BrokersNeeded
 	}
-	if p.Fits, p.MaxMBps = p.Brokers >= p.BrokersNeeded, m.most(p.Brokers); reverse {
+
+	p.Fits = p.Brokers >= p.BrokersNeeded
+	p.MaxMBps = m.most(p.Brokers)
+	if reverse {
 		p.Binding, _ = m.tightest(p.Brokers)
 	}
+
 	p.Warnings = append([]Warning{}, measured.Warnings...)
 	m.describe(p)
 	m.warn(p)
@@ -72,20 +81,26 @@ func (m model) describe(p *Plan) {
 	}
 	p.PartitionsMinimum = m.leastPartitions()
 	p.Partitions, _ = m.partitions(p.Brokers)
-	p.ReplicasPerBroker, p.LeadersPerBroker = float64(p.Partitions)*r/n, float64(p.Partitions)/n
+	p.ReplicasPerBroker = float64(p.Partitions) * r / n
+	p.LeadersPerBroker = float64(p.Partitions) / n
 	if serving := m.serving(n); m.Survive != survivesNothing && serving >= 1 {
 		p.LeadersInFailure = math.Ceil(float64(p.Partitions) / serving)
 	}
 
 	p.DailyBytes = m.Average * units.MB * units.Day.Seconds()
 	p.ActiveRecordsPerSec = m.DailyRecords * m.Growth / (m.ActiveHours * 3600)
-	p.StoredBytes, p.RemoteBytes = r*m.storedOnce(), m.tiered()*m.wireAverage()*units.MB*m.Retention.Seconds()
-	p.NetworkInMBps, p.NetworkOutMBps, p.CrossZoneMBps = r*m.wire(), m.wire()*m.readers(), m.wireAverage()*m.zoneCrossings()
+	p.StoredBytes = r * m.storedOnce()
+	p.RemoteBytes = m.tiered() * m.wireAverage() * units.MB * m.Retention.Seconds()
+	p.NetworkInMBps = r * m.wire()
+	p.NetworkOutMBps = m.wire() * m.readers()
+	p.CrossZoneMBps = m.wireAverage() * m.zoneCrossings()
 	p.Cores = (p.NetworkInMBps + p.NetworkOutMBps/readsPerWrite) / mbpsPerCore
 
-	storage, written := m.dataShare(n)*m.storedOnce(), m.dataShare(n)*m.wire()*units.MB
+	storage := m.dataShare(n) * m.storedOnce()
+	written := m.dataShare(n) * m.wire() * units.MB
 	p.DiskBytesPerBroker = storage / m.DiskFill
-	p.MemoryBytesPerBroker, p.LeastMemoryBytesPerBroker = heapAndSystem+written*advisedCache, heapAndSystem+written*leastCache
+	p.MemoryBytesPerBroker = heapAndSystem + written*advisedCache
+	p.LeastMemoryBytesPerBroker = heapAndSystem + written*leastCache
 	if spare := m.FailureUtilization*min(m.Network, m.DiskThroughput)*units.MB - written; spare > 0 {
 		p.RefillSeconds = storage / spare
 	}
@@ -95,7 +110,9 @@ func (m model) describe(p *Plan) {
 		CrossZone: p.CrossZoneMBps * units.MB / units.GB * secondsPerMonth * m.CrossZonePrice,
 	}
 	cost.Total = cost.Brokers + cost.Disk + cost.CrossZone
-	p.MonthlyCost, p.RulesOfThumb, p.Apply = cost, m.rulesOfThumb(), m.topicSettings(p)
+	p.MonthlyCost = cost
+	p.RulesOfThumb = m.rulesOfThumb()
+	p.Apply = m.topicSettings(p)
 }
 
 func (m model) rulesOfThumb() RulesOfThumb {
@@ -113,6 +130,7 @@ func (m model) topicSettings(p *Plan) []Setting {
 	// Each replica's share of the disk to buy, so that a surge deletes old records before it fills the busiest broker.
 	const surgeFill = 0.9
 	room := min(p.DiskBytesPerBroker*max(m.DiskFill, surgeFill), m.Disk*m.DiskFill)
+
 	sizeCap := whole(room / (m.dataShare(float64(p.Brokers)) * float64(p.Partitions)))
 	apply := []Setting{
 		{"partitions", whole(float64(p.Partitions))},
@@ -120,9 +138,11 @@ func (m model) topicSettings(p *Plan) []Setting {
 		{"min.insync.replicas", whole(float64(m.MinInSync))},
 		{"retention.ms", whole(units.Milliseconds(m.Retention))},
 	}
+
 	if m.LocalRetention == 0 {
 		return append(apply, Setting{"retention.bytes", sizeCap})
 	}
+
 	return append(apply, Setting{"remote.storage.enable", "true"},
 		Setting{"local.retention.ms", whole(units.Milliseconds(m.LocalRetention))}, Setting{"local.retention.bytes", sizeCap})
 }

@@ -58,7 +58,8 @@ func TestPublishedCases(t *testing.T) {
 
 	p = plan(t, "target-mbps=500 retention=24h broker-network=100MB/s no-margins=true")
 	check("AutoMQ's out", p.NetworkOutMBps, 1500)
-	if check("AutoMQ's brokers", float64(p.Brokers), 15); p.Binding != planner.NetworkIn {
+	check("AutoMQ's brokers", float64(p.Brokers), 15)
+	if p.Binding != planner.NetworkIn {
 		t.Errorf("%s decides", p.Binding)
 	}
 
@@ -88,6 +89,7 @@ func TestProperties(t *testing.T) {
 		if !fits(p) || p.Brokers%zones != 0 || p.Partitions < p.PartitionsMinimum {
 			t.Fatalf("%s at %v does not fit its own %d brokers", shape, target, p.Brokers)
 		}
+
 		sizeCap, _ := strconv.ParseFloat(p.Apply[len(p.Apply)-1].Value, 64)
 		if sizeCap*float64(p.Partitions*replication) < p.StoredBytes*(1-1e-6) {
 			t.Fatalf("%s at %v: %v would cut the retention short", shape, target, p.Apply)
@@ -95,14 +97,17 @@ func TestProperties(t *testing.T) {
 		if sizeCap*p.ReplicasPerBroker > p.DiskBytesPerBroker*(1+1e-9) {
 			t.Fatalf("%s at %v: %v would overflow the disk to buy", shape, target, p.Apply)
 		}
+
 		if more := at("target-mbps=%v", target*(1+random.Float64())); more.Brokers < p.Brokers {
 			t.Fatalf("%s: more load needs fewer brokers", shape)
 		}
+
 		if fewer := p.Brokers - zones; fewer >= replication {
 			if smaller := at("target-mbps=%v brokers=%d", target, fewer); smaller.Fits || fits(smaller) {
 				t.Fatalf("%s at %v would fit %d brokers", shape, target, fewer)
 			}
 		}
+
 		most := at("brokers=%d", p.Brokers).MaxMBps
 		if most < target*(1-1e-8) || at("target-mbps=%v", most).Brokers > p.Brokers ||
 			at("target-mbps=%v", most*1.001).Brokers <= p.Brokers {
@@ -124,6 +129,7 @@ func TestAMeasurementIsConvertedAndMarked(t *testing.T) {
 		Inputs: planner.Inputs{"producer-mbps": "30", "consumer-mbps": "40"}}
 	p, err := planner.New(planner.Inputs{"target-mbps": "100", "consumer-mbps": "5"}, measured)
 	kafkatest.Must(t, err)
+
 	for _, want := range []planner.Input{
 		{Name: "broker-mbps", Value: "40", Source: planner.Measured}, // 150 × 1 / 3.75
 		{Name: "producer-mbps", Value: "30", Source: planner.Measured}, {Name: "consumer-mbps", Value: "5", Source: planner.Given},
@@ -133,9 +139,11 @@ func TestAMeasurementIsConvertedAndMarked(t *testing.T) {
 			t.Errorf("no %v in %v", want, p.Inputs)
 		}
 	}
+
 	explained := func(f planner.Formula) bool {
 		return strings.HasPrefix(f.Numbers, "150 MB/s") && strings.HasSuffix(f.Numbers, "40 MB/s")
 	}
+
 	if !warned(p, "less-replication") || !slices.ContainsFunc(p.Formulas, explained) {
 		t.Errorf("the conversion is not shown: %v", p.Warnings)
 	}

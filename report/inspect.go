@@ -28,25 +28,30 @@ func (v inspectView) document() *document.Document {
 	for _, b := range v.Brokers {
 		brokers.Add(fmt.Sprint(b.ID), b.Address, b.Rack, units.Whole(b.Leaders), units.Whole(b.Replicas), inMB(b.Bytes))
 	}
+
 	section := document.Section{Table: brokers}
 	if v.LeaderSkew > 0 {
 		section.Lines = []string{"Skew: the busiest broker has " + units.Grouped(v.LeaderSkew, 2) + "× the mean of leaders" +
 			when(v.DataSkew > 0, ", and the fullest "+units.Grouped(v.DataSkew, 2)+"× that of data") + "."}
 	}
+
 	d.Add(section)
 	topics := table("topic", "partitions", "replicas", "out of sync", "size (MB)", "records/s", "MB/s")
 	var records, bytes float64
 	for _, t := range v.Topics {
 		topics.Add(t.Name, units.Whole(len(t.Partitions)), units.Whole(t.Replication), units.Whole(t.OutOfSync), inMB(t.Bytes),
 			units.Figure(t.RecordsPerSec), inMB(t.BytesPerSec))
-		if records += t.RecordsPerSec; t.BytesPerSec != nil {
+		records += t.RecordsPerSec
+		if t.BytesPerSec != nil {
 			bytes += *t.BytesPerSec
 		}
 	}
+
 	d.Add(document.Section{Table: topics})
 	if len(v.Topics) == 1 {
 		describeTopic(d, v.Topics[0])
 	}
+
 	groups := &document.Table{Columns: append([]document.Column{{Title: "group"}, {Title: "state"}},
 		numbers("members", "coordinator", "offsets partition", "lag")...)}
 	for _, g := range v.Groups {
@@ -56,6 +61,7 @@ func (v inspectView) document() *document.Document {
 		}
 		groups.Add(g.Name, g.State, units.Whole(g.Members), fmt.Sprint(g.Coordinator), partition, units.Whole(g.Lag))
 	}
+
 	d.Add(document.Section{Table: groups, Lines: v.Notes})
 	d.Warnings = v.Warnings
 	d.Answer = []string{units.Figure(records) + " records/s" + when(bytes > 0, ", "+mbps(bytes)+" MB/s as stored,") + " are arriving in " +
@@ -70,17 +76,20 @@ func describeTopic(d *document.Document, topic inspect.Topic) {
 		partitions.Add(fmt.Sprint(p.ID), fmt.Sprint(p.Leader), list(p.Replicas), list(p.InSync), units.Whole(p.StartOffset),
 			units.Whole(p.EndOffset), when(topic.Bytes != nil, inMB(&p.Bytes)))
 	}
+
 	d.Add(document.Section{Table: partitions})
 	s := topic.Sample
 	if s == nil {
 		return
 	}
+
 	batches := &document.Table{Columns: append(numbers("partition", "first offset", "last offset", "records", "bytes"),
 		document.Column{Title: "codec"})}
 	for _, b := range s.Batches {
 		batches.Add(fmt.Sprint(b.Partition), units.Whole(b.FirstOffset), units.Whole(b.LastOffset), units.Whole(b.Records),
 			units.Whole(b.Bytes), b.Codec)
 	}
+
 	d.Add(document.Section{Heading: "The latest batches", Table: batches,
 		Lines: []string{fmt.Sprintf("Over %s: %s each, %s a batch, compressed %s×.",
 			units.Plural(s.Records, "record"), units.Size(s.RecordBytes), units.Short(s.BatchRecords),

@@ -43,7 +43,8 @@ func (v scaleView) document() *document.Document {
 	}}
 	for i, run := range v.Steps {
 		flow := run.Flow()
-		t.Add(v.stepName(i), scaleText(v.Trials[i].Scale), units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), trialOutcome(v.Trials[i]))
+		trial := v.Trials[i]
+		t.Add(v.stepName(i), scaleText(trial.Scale), units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), trialOutcome(trial))
 	}
 	d.Add(document.Section{Table: t})
 

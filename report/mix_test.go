@@ -79,6 +79,7 @@ func TestALateStartIsComparedWithTheTimeBeforeIt(t *testing.T) {
 		{"too few seconds before", mixOf(steady("web", 0, 10, 10, 30, 30, 30), steady("bulk", 2, 1, 1, 1)), nil},
 		{"no late start", mixOf(steady("web", 0, 10, 10, 10, 30, 30, 30), steady("bulk", 0, 1, 1, 1)), nil},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			got := rowsAfterStart(t, c.mix, "web")
 

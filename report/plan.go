@@ -26,6 +26,7 @@ func (v planView) document() *document.Document {
 		Context: fmt.Sprintf("%s a day before compression", units.Size(v.DailyBytes)) +
 			when(v.ActiveRecordsPerSec > 0, ", "+units.Figure(v.ActiveRecordsPerSec)+" records/s in the active hours"),
 	}
+
 	var inputs, formulas, apply []document.Fact
 	for _, source := range []planner.Source{planner.Given, planner.Measured, planner.Assumed} {
 		var values []string
@@ -38,12 +39,15 @@ func (v planView) document() *document.Document {
 			inputs = append(inputs, document.Fact{Name: string(source), Value: strings.Join(values, "  ")})
 		}
 	}
+
 	for _, f := range v.Formulas {
 		formulas = append(formulas, document.Fact{Name: f.Name, Value: f.Formula + " = " + f.Numbers})
 	}
+
 	for _, setting := range v.Apply {
 		apply = append(apply, document.Fact(setting))
 	}
+
 	d.Add(document.Section{Heading: "Inputs", Facts: inputs})
 	d.Add(document.Section{Heading: "Formulas", Facts: formulas})
 	d.Add(document.Section{Heading: "The busiest of " + units.Plural(v.Brokers, "broker"), Table: v.resourceTable()})
@@ -56,6 +60,7 @@ func (v planView) document() *document.Document {
 	for _, w := range v.Warnings {
 		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.Code(w.Code), Message: w.Message})
 	}
+
 	lowerBound := slices.ContainsFunc(v.Warnings, func(w planner.Warning) bool { return w.Code == warning.LowerBound })
 	d.Answer = []string{
 		v.answer() + when(lowerBound, " A measurement did not reach the cluster's limit, so far fewer brokers may do."),
@@ -106,6 +111,7 @@ func (v planView) brokerFacts() []document.Fact {
 			when(v.RefillSeconds > 0 && v.Input("replication-factor") != "1", "; a new broker refills in "+units.Seconds(v.RefillSeconds))},
 		{Name: "Memory", Value: gibibytes(v.MemoryBytesPerBroker) + " advised, " + gibibytes(v.LeastMemoryBytesPerBroker) + " at least"},
 	}
+
 	if !slices.ContainsFunc(v.Limits, func(l planner.Limit) bool { return l.Resource == planner.NetworkIn }) {
 		n := float64(v.Brokers)
 		facts = append(facts, document.Fact{Name: "Network",
@@ -122,6 +128,7 @@ func (v planView) clusterFacts() []document.Fact {
 		{Name: "Stored", Value: units.Size(v.StoredBytes) +
 			when(v.RemoteBytes > 0, ", and "+units.Size(v.RemoteBytes)+" in tiered storage")},
 	}
+
 	if cost := v.MonthlyCost; cost.Total > 0 {
 		var priced, unpriced []string
 		for i, amount := range []float64{cost.Brokers, cost.Disk, cost.CrossZone} {
@@ -131,9 +138,11 @@ func (v planView) clusterFacts() []document.Fact {
 				unpriced = append(unpriced, name)
 			}
 		}
+
 		if v.RemoteBytes > 0 {
 			unpriced = append(unpriced, "tiered storage")
 		}
+
 		facts = append(facts, document.Fact{Name: "Cost",
 			Value: fmt.Sprintf("%s a month (%s), %s a year", units.Figure(cost.Total), strings.Join(priced, ", "),
 				units.Figure(12*cost.Total)) +
@@ -143,7 +152,9 @@ func (v planView) clusterFacts() []document.Fact {
 }
 
 func (v planView) rulesTable() *document.Table {
-	t, rules, n := table("", "this plan", "rule of thumb"), v.RulesOfThumb, float64(v.Brokers)
+	t := table("", "this plan", "rule of thumb")
+	rules := v.RulesOfThumb
+	n := float64(v.Brokers)
 	t.Add("partitions", units.Whole(v.Partitions), units.Whole(rules.Partitions))
 	t.Add("servers", units.Whole(v.Brokers), units.Whole(rules.Servers))
 	t.Add("disk in all (GB)", units.Figure(n*v.DiskBytesPerBroker/units.GB), units.Figure(rules.DiskBytes/units.GB))
@@ -152,7 +163,9 @@ func (v planView) rulesTable() *document.Table {
 }
 
 func (v planView) answer() string {
-	brokers, most, decides := units.Plural(v.Brokers, "broker"), units.Short(v.MaxMBps), v.resourceName(v.Binding)
+	brokers := units.Plural(v.Brokers, "broker")
+	most := units.Short(v.MaxMBps)
+	decides := v.resourceName(v.Binding)
 	switch {
 	case v.reversed():
 		return fmt.Sprintf("%s can carry %s MB/s, on %d partitions; %s runs out first.", brokers, most, v.Partitions, decides)
@@ -163,6 +176,7 @@ func (v planView) answer() string {
 		return fmt.Sprintf("It fits: %s can carry %s MB/s. %s MB/s needs %d, decided by %s.", brokers, most, units.Short(v.TargetMBps),
 			v.BrokersNeeded, decides)
 	}
+
 	return fmt.Sprintf("%s and %s partitions, decided by %s. That carries up to %s MB/s.", brokers, units.Whole(v.Partitions), decides,
 		most)
 }

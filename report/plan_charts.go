@@ -15,6 +15,7 @@ func (v planView) charts() []chart.Panel {
 		Note:  "A line runs from each bar to what the margins allow.",
 		Y:     chart.Axis{Label: "share of the capacity (%)", Reach: 100}, Series: []chart.Series{{Name: "normally", Style: chart.Bars}},
 	}
+
 	failure := chart.Series{Name: "in failure", Style: chart.Bars}
 	shorten := strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured")
 	for i, l := range v.Limits {
@@ -23,22 +24,27 @@ func (v planView) charts() []chart.Panel {
 			percent := 100 * units.Ratio(use.Amount, l.Capacity)
 			return chart.Point{X: float64(i), Y: percent, Low: min(percent, 100*use.Allowed), High: max(percent, 100*use.Allowed)}
 		}
-		if used.Series[0].Points = append(used.Series[0].Points, share(l.Normal)); l.Failure.Allowed > 0 {
+		used.Series[0].Points = append(used.Series[0].Points, share(l.Normal))
+		if l.Failure.Allowed > 0 {
 			failure.Points = append(failure.Points, share(l.Failure))
 		}
 	}
+
 	if failure.Points != nil {
 		used.Series = append(used.Series, failure)
 	}
+
 	needed := chart.Panel{Title: "Brokers needed, and what decides", X: chart.Axis{Label: "target (MB/s)"},
 		Y: chart.Axis{Label: "brokers", Integers: true}}
 	for _, p := range v.Curve {
 		i := slices.IndexFunc(needed.Series, func(s chart.Series) bool { return s.Name == v.resourceName(p.Binding) })
 		if i < 0 {
-			i, needed.Series = len(needed.Series), append(needed.Series, chart.Series{Name: v.resourceName(p.Binding), Style: chart.Dots})
+			i = len(needed.Series)
+			needed.Series = append(needed.Series, chart.Series{Name: v.resourceName(p.Binding), Style: chart.Dots})
 		}
 		needed.Series[i].Points = append(needed.Series[i].Points, chart.Point{X: p.TargetMBps, Y: float64(p.Brokers)})
 	}
+
 	n := float64(v.BrokersNeeded)
 	needed.Series = append(needed.Series,
 		chart.Series{Name: "this plan", Style: chart.Reference, Points: []chart.Point{{X: v.TargetMBps}, {X: v.TargetMBps, Y: n}, {Y: n}}})

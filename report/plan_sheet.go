@@ -19,6 +19,7 @@ func (v planView) sheet() *sheet {
 	for _, l := range v.Limits {
 		s.count(strings.ReplaceAll(string(l.Resource), "-", "_")+"_brokers", int64(l.Brokers))
 	}
+
 	s.number("stored_bytes", v.StoredBytes)
 	s.number("disk_bytes_per_broker", v.DiskBytesPerBroker)
 	s.number("memory_bytes_per_broker", v.MemoryBytesPerBroker)

@@ -61,12 +61,15 @@ func leaves(path string, data json.RawMessage) (all []string) {
 	if json.Unmarshal(data, &object) != nil && json.Unmarshal(data, &list) != nil {
 		return []string{path + "=" + string(data)}
 	}
+
 	for key, value := range object {
 		all = append(all, leaves(path+"."+key, value)...)
 	}
+
 	for i, value := range list {
 		all = append(all, leaves(fmt.Sprint(path, ".", i), value)...)
 	}
+
 	slices.Sort(all)
 	return all
 }
@@ -174,22 +177,25 @@ func TestUsersTextStaysText(t *testing.T) {
 			cell.Settings[e.Vary[0].Name] = name
 		}
 	}
+
 	for _, format := range []report.Format{report.Text, report.Markdown, report.SVG, report.HTML} {
 		out := render(t, format, result)
 		markup := format != report.Text && strings.Contains(strings.Split(out, "## To repeat")[0], "<script>x")
 		if !strings.Contains(out, "é订单") || strings.Contains(out, "\x1b") || strings.Contains(out, "\n# e") || markup {
-			t.Errorf("%s:\n%.2000s", format, out)
+			t.Errorf("got %s in which the name is lost or is markup, want it as text:\n%.2000s", format, out)
 		}
 	}
+
 	if text := svgText(t, render(t, report.SVG, result)); !strings.Contains(text, "<script>x</script>") {
-		t.Error(text)
+		t.Errorf("got the labels %s, want the name among them", text)
 	}
 	if out := render(t, report.Markdown, result); !strings.Contains(out, `\|"a" \*b\* \[c\](d)`) {
-		t.Error(out)
+		t.Errorf("got %s, want the name with its Markdown escaped", out)
 	}
+
 	rows, err := csv.NewReader(strings.NewReader(render(t, report.CSV, result))).ReadAll()
 	if err != nil || rows[1][0] != "'"+name || rows[1][1] != "'"+name {
-		t.Errorf("%q, %v", rows[1][:2], err)
+		t.Errorf("got %q, %v, want the name behind a quote", rows[1][:2], err)
 	}
 }
 
@@ -199,10 +205,10 @@ func TestFilesThatAreNotWholeResultsAreExplained(t *testing.T) {
 		string(whole[:len(whole)/2]): "cut off", `{"kind": "ru`: "cut off", "": "not a kperf result", "a,b\n1,2": "not a kperf result", "[1]": "not a kperf result",
 		`{"name": "left-pad", "version": "1.3.0"}`: "not a kperf result", `{"kind": "Pod", "version": 1}`: "not a kperf result",
 		`{"version": 2, "kind": "run"}`: "newer kperf", `{"kind": "run", "version": 1, "produce": 5}`: "damaged",
-		`{"kind": "sweep", "version": 1, "experiments": [{"cells": [{"runs": [null]}]}]}`: "damaged",
+		`{"kind": "sweep", "version": 1, "experiments": [{"cells": [{"runs": [null]}]}]}`:  "damaged",
 		`{"kind": "sweep", "version": 1, "experiments": [{"cells": [{"mixes": [null]}]}]}`: "damaged",
-		`{"kind": "mix", "version": 1}`: "damaged",
-		`{"kind": "mix", "version": 1, "workloads": [{"name": "a"}]}`: "damaged",
+		`{"kind": "mix", "version": 1}`:                                                          "damaged",
+		`{"kind": "mix", "version": 1, "workloads": [{"name": "a"}]}`:                            "damaged",
 		`{"kind": "limit", "version": 1, "mixes": [{"workloads": [{"run": {"settings": {}}}]}]}`: "damaged",
 	} {
 		if _, err := report.Read([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {
@@ -231,17 +237,21 @@ func BenchmarkTenThousandRuns(b *testing.B) {
 	result, _ := saved.(*sweep.Result)
 	e := &result.Experiments[0]
 	model := e.Cells[0]
+
 	e.Runs, e.Cells, e.Vary = 4, nil, []sweep.Axis{{Name: "producers"}, {Name: "partitions"}}
 	for i := range 2500 {
 		cell := model
 		cell.Runs, cell.Settings = nil, perf.Settings{"producers": fmt.Sprint(1 + i/50), "partitions": fmt.Sprint(1 + i%50)}
-		if e.Cells = append(e.Cells, cell); i < 50 {
+		e.Cells = append(e.Cells, cell)
+		if i < 50 {
 			e.Vary[0].Values, e.Vary[1].Values = append(e.Vary[0].Values, fmt.Sprint(1+i)), append(e.Vary[1].Values, fmt.Sprint(1+i))
 		}
 	}
+
 	// The runs are spliced in, because encoding them would set a higher peak of memory than rendering does.
 	runs, _ := json.MarshalIndent(model.Runs[:4], "     ", " ")
 	data := []byte(render(b, report.JSON, result))
+
 	data = bytes.ReplaceAll(data, []byte(`"runs": null`), append([]byte(`"runs": `), runs...))
 	for b.Loop() {
 		opened, err := report.Read(data)
@@ -250,6 +260,7 @@ func BenchmarkTenThousandRuns(b *testing.B) {
 			kafkatest.Must(b, report.Write(io.Discard, format, opened))
 		}
 	}
+
 	b.ReportMetric(float64(host.Used().PeakMemory)/1e6, "peak-MB")
 	b.ReportMetric(float64(len(data))/1e6, "file-MB")
 }

@@ -28,6 +28,7 @@ func (s *sheet) run(r *perf.Result) {
 		s.count(prefix+"wire_bytes", f.WireBytes)
 		s.number(prefix+"achieved_batch_bytes", f.BatchBytes)
 	}
+
 	latency := func(prefix string, l *perf.Latency) {
 		if l == nil {
 			return
@@ -36,9 +37,11 @@ func (s *sheet) run(r *perf.Result) {
 			s.number(prefix+[]string{"mean", "p50", "p95", "p99", "p999", "max"}[i]+"_ms", value)
 		}
 	}
+
 	if r.Produce != nil || r.Consume != nil {
 		flow("", r.Flow())
 	}
+
 	if p := r.Produce; p != nil {
 		s.count("failed_records", p.Failed)
 		s.count("unconfirmed_records", p.Unconfirmed)
@@ -46,9 +49,11 @@ func (s *sheet) run(r *perf.Result) {
 		latency("", p.Latency)
 		latency("send_", p.SendLatency)
 	}
+
 	if c := r.Consume; c != nil {
 		s.number("join_seconds", c.JoinSeconds)
 	}
+
 	if e := r.EndToEnd; e != nil {
 		flow("consume_", r.Consume.Flow)
 		latency("e2e_", e.Latency)
@@ -57,6 +62,7 @@ func (s *sheet) run(r *perf.Result) {
 		s.count("reordered_records", e.Reordered)
 		s.count("max_lag_records", e.MaxLag)
 	}
+
 	s.number("generator_cpu_seconds", r.Generator.CPUSeconds)
 	s.text("limited_by", string(r.Verdict.Limiter))
 	if len(r.Expectations) > 0 {

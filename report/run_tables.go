@@ -36,10 +36,12 @@ func owned(m perf.Member) string {
 		for i+1 < len(m.Partitions) && m.Partitions[i+1] == m.Partitions[i]+1 {
 			i++
 		}
-		if ranges = append(ranges, fmt.Sprint(first)); m.Partitions[i] > first {
+		ranges = append(ranges, fmt.Sprint(first))
+		if m.Partitions[i] > first {
 			ranges[len(ranges)-1] += fmt.Sprint("-", m.Partitions[i])
 		}
 	}
+
 	switch text := strings.Join(ranges, ","); {
 	case text == "":
 		return "idle"
@@ -64,7 +66,8 @@ func rebalanceTable(steps []perf.RebalanceStep) *document.Table {
 }
 
 func (v runView) brokerTable() *document.Table {
-	t, f := table("broker", "share", "requests", "mean (ms)", "max (ms)", "busy"), v.Flow()
+	t := table("broker", "share", "requests", "mean (ms)", "max (ms)", "busy")
+	f := v.Flow()
 	for _, b := range f.Brokers {
 		t.Add(fmt.Sprint(b.ID), units.Percent(units.Ratio(b.Records, f.Records)), units.Whole(b.Requests),
 			units.Figure(b.MeanRequestMs), units.Figure(b.MaxRequestMs), units.Percent(b.Busy))
@@ -75,7 +78,8 @@ func (v runView) brokerTable() *document.Table {
 // partitionTable shows the busiest few. The JSON has them all.
 func (v runView) partitionTable() *document.Table {
 	const most = 24
-	t, f := table("topic", "partition", "records", "share"), v.Flow()
+	t := table("topic", "partition", "records", "share")
+	f := v.Flow()
 	busiest := slices.SortedStableFunc(slices.Values(f.Partitions),
 		func(a, b perf.PartitionShare) int { return int(b.Records - a.Records) })
 	for _, p := range busiest[:min(most, len(busiest))] {

@@ -102,6 +102,7 @@ func shareScales(panels []chart.Panel) []chart.Panel {
 			}
 		}
 	}
+
 	for i := range panels {
 		panels[i].Y.Reach = reach[panels[i].Y.Label]
 	}

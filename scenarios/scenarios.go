@@ -13,7 +13,7 @@ var files embed.FS
 
 // Names lists the scenarios.
 func Names() (names []string) {
-	entries, _ := files.ReadDir(".") // the root of an embedded folder is always there
+	entries, _ := files.ReadDir(".") // The root of an embedded folder is always there.
 	for _, entry := range entries {
 		names = append(names, strings.TrimSuffix(entry.Name(), ".yaml"))
 	}

@@ -176,10 +176,12 @@ func TestAnAxisOfPureNoiseRarelyMatters(t *testing.T) {
 				}
 				e.Cells[i].Summary = &Summary{BytesPerSec: spreadOf(figure(bytesPerSec).of(e.Cells[i].Runs))}
 			}
-			if e.analyze(BestThroughput); e.Effects[0].Finding == Mattered {
+			e.analyze(BestThroughput)
+			if e.Effects[0].Finding == Mattered {
 				mattered++
 			}
 		}
+
 		if most := trials * 8 / 100; mattered > most {
 			t.Errorf("an axis of %d values: got %d of %d sweeps in which it mattered, want at most %d",
 				values, mattered, trials, most)

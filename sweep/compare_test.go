@@ -32,6 +32,7 @@ func TestARegressionIsFoundInTheWorkloadThatHasIt(t *testing.T) {
 		{"one slower and another faster", "", slowerIn(0, "w0"), slowerIn(0, "w2"), 0.05, "w2 p99"},
 		{"out of focus in one cell", lingerOfW0, allAlike, slowerIn(1, "w2"), 0.05, "w0.linger 20ms w2 p99"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			before := swept(t, c.vary+manyWorkloads(3), c.before)
 			after := swept(t, c.vary+manyWorkloads(3), c.after)
@@ -77,6 +78,7 @@ func TestAGateThatCouldMissARegressionIsAnError(t *testing.T) {
 		{"few runs", swept(t, "runs: 3\n"+manyWorkloads(3), allAlike), "s has 6 and 3 good runs"},
 		{"no mix", alone, "s is a mix of workloads on one side only"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			comparison := Compare(swept(t, manyWorkloads(3), allAlike), c.after, 0.05)
 			regressed, err := comparison.Gate()

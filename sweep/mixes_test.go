@@ -100,6 +100,7 @@ func TestAnEffectIsAttributedToTheWorkloadThatFeltIt(t *testing.T) {
 		{"another's latency", slowerIn(0, "w3"), "w3", "3.00× in p99; 20ms was best"},
 		{"another's throughput", lessThroughput, "w2", "2.00× in throughput; 0s was best"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			e := &swept(t, lingerOfW0+manyWorkloads(4), c.truth).Experiments[0]
 
@@ -157,6 +158,7 @@ func TestACellThatHarmsAnotherWorkloadIsNotTheBest(t *testing.T) {
 		{"missed expectation", func(r *perf.Result) { r.Expectations = []perf.Expectation{{Met: false}} }, []Standing{"", Best}},
 		{"failure", func(r *perf.Result) { r.Failure = "records failed" }, []Standing{"", Best}},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			harmsOnce := func(cell, run int, workload string) *perf.Result {
 				result := slowerIn(1, "w0")(cell, run, workload)
@@ -204,6 +206,7 @@ func TestTheFocusAndTheGoalOfAMix(t *testing.T) {
 		{"a focus that only reads", reader + "vary: {reader.consumers: [1, 2]}", "reader", BestThroughput},
 		{"a bystander that only reads", reader + "vary: {acks: [1, all]}", "", BestP99},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			result, err := prepare(twoWorkloads + c.more)
 			kafkatest.Must(t, err)

@@ -148,6 +148,7 @@ func TestCheckOnce(t *testing.T) {
 		{"bad value", twoWorkloads + "settings: {acks: 2}", `s.yaml:4: acks: "2" is not one of`},
 		{"too few brokers", twoWorkloads + "settings: {replication-factor: 4}", "s.yaml:4: replication 4 needs more"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			err := CheckOnce(mustParse(t, c.text))
 

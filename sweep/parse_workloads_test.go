@@ -164,6 +164,7 @@ func TestTheSpellingsOfAnAxis(t *testing.T) {
 		{"linger: [1, 2]", target{"", "linger"}},
 		{"batch.size: [1, 2]", target{"", "batch-size"}},
 	} {
+
 		t.Run(c.vary, func(t *testing.T) {
 			e := mustPrepare(t, workloads+"vary: {"+c.vary+"}")
 

@@ -28,7 +28,8 @@ func TestAFailedRunIsRecordedAndAnInterruptedSweepResumes(t *testing.T) {
 	ctx, interrupt := context.WithCancel(t.Context())
 	var saved []byte
 	first, err := sweep.Run(ctx, new(perf.Runner), parse(t, text), sweep.Options{After: func(r *sweep.Result) (err error) {
-		if saved, err = json.Marshal(r); r.Count().Done == 3 {
+		saved, err = json.Marshal(r)
+		if r.Count().Done == 3 {
 			interrupt()
 		}
 		return err
@@ -103,6 +104,7 @@ func TestBundledScenariosRunShortened(t *testing.T) {
 		if scenario.Experiments[0].Settings["cluster"] == "kafka" {
 			continue
 		}
+
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			for i := range scenario.Experiments {
@@ -140,11 +142,13 @@ func ExampleRun() {
 	}}}
 	var runner perf.Runner
 	defer runner.Close()
+
 	result, err := sweep.Run(context.Background(), &runner, scenario, sweep.Options{Goal: sweep.BestWireBytes})
 	if err != nil {
 		log.Print(err)
 		return
 	}
+
 	for _, cell := range result.Experiments[0].Cells {
 		if cell.Summary.Standing == sweep.Best {
 			fmt.Println("the fewest bytes on the wire:", cell.Settings["compression"])

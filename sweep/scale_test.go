@@ -84,6 +84,7 @@ func TestTheSearchFindsTheScaleAndWhoBreaksFirst(t *testing.T) {
 		{"generator", simulatedMix{"clicks": {capacity: 12_000, limiter: perf.ByGenerator}},
 			3, "clicks", "the generator's limit, not the cluster's"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			limit := searchOn(t, c.cluster, twoWorkloads)
 
@@ -144,6 +145,7 @@ func TestAStepScalesEachRateInItsOwnUnit(t *testing.T) {
 		{"shared rate", "acks: 1", "25"},
 		{"no rate", "throughput: max", "max"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			s := mustScale(t, "settings: {throughput: 10}\nworkloads: [{name: a, settings: {"+c.own+"}}, {name: b}]")
 
@@ -164,6 +166,7 @@ func TestAStepPassesOverWhatIsNotSteadyWithAWarning(t *testing.T) {
 		{"settings: {num-records: 10}", "num-records (s.yaml:5)"},
 		{"expect: [throughput>10]", "throughput>10 (s.yaml:5)"},
 	} {
+
 		t.Run(c.own, func(t *testing.T) {
 			s := mustScale(t, twoWorkloads+"  - {name: reread, mode: consume, "+c.own+"}")
 			reread := s.step(1, time.Second).Workloads[2]

@@ -38,6 +38,7 @@ func TestAScenarioOfTheFirstReleaseKeepsItsMeaning(t *testing.T) {
 	for _, e := range result.Experiments {
 		got = append(got, fmt.Sprintln(e.Name, e.Mode, e.Runs, len(e.Cells), e.Settings, e.Vary, e.Expect))
 	}
+
 	const shared = "command-property.max.request.size:2MB duration:2s record-size:200 topic-config.retention.ms:60000"
 	want := []string{
 		"writes produce 4 6 map[" + shared + "] [{acks [0 1 all]} {batch-size [16384 65536]}] [failed==0]\n",
@@ -46,6 +47,7 @@ func TestAScenarioOfTheFirstReleaseKeepsItsMeaning(t *testing.T) {
 		"search limit 4 1 map[" + shared + "] [] [failed==0]\n",
 		"members rebalance 4 1 map[broker-config.message.max.bytes:2000000 " + shared + "] [] [failed==0]\n",
 	}
+
 	if !slices.Equal(got, want) {
 		t.Errorf("got experiments:\n%swant:\n%s", strings.Join(got, ""), strings.Join(want, ""))
 	}
@@ -58,6 +60,7 @@ func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 		encoded, _ := json.Marshal(mustPrepare(t, text).Cells)
 		return string(encoded)
 	}
+
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	variants := []string{"\ufeff" + clean, strings.ReplaceAll(clean, "\n", "\r\n"), utf16, "---\n" + clean + "---\n"}
 	for _, change := range [][2]string{
@@ -70,6 +73,7 @@ func TestFilesAsPeopleSaveThemMeanTheSame(t *testing.T) {
 	} {
 		variants = append(variants, strings.Replace(clean, change[0], change[1], 1))
 	}
+
 	for _, variant := range variants {
 		if got, want := cells(variant), cells(clean); got != want {
 			t.Errorf("cells of %q:\ngot  %s\nwant %s", variant, got, want)
@@ -82,6 +86,7 @@ func TestMistakesGetTheirLine(t *testing.T) {
 	for c := 'b'; c <= 'j'; c++ {
 		laughs += fmt.Sprintf("%c: &%[1]c [%s]\n", c, strings.Repeat(fmt.Sprintf("*%c,", c-1), 9))
 	}
+
 	hundred := "[" + strings.Repeat("1,", 101) + "]"
 	for text, want := range map[string]string{
 		"settings:\n  lingr: 5ms": `s.yaml:2: unknown setting "lingr"; did you mean "linger"?`,

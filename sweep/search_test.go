@@ -70,6 +70,7 @@ func TestTheSearchFindsTheLimitInTime(t *testing.T) {
 		"generator": {simulated{capacity: 5000, limiter: perf.ByGenerator}, 4750, 5000, "generator's limit"},
 		"hopeless":  {simulated{capacity: 5000, knee: 0.1}, 0, 0, "No rate held"},
 	} {
+
 		synctest.Test(t, func(t *testing.T) {
 			began := time.Now()
 			s := newSearch(usualTiming, nil)

@@ -16,17 +16,19 @@ func main() {
 	signal.Ignore(syscall.SIGPIPE)
 	signals := make(chan os.Signal, 2)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+	if !signal.Ignored(syscall.SIGHUP) { // Under nohup it is ignored.
 		signal.Notify(signals, syscall.SIGHUP)
 	}
+
 	ctx, interrupt := context.WithCancel(context.Background())
 	go func() {
 		<-signals
 		fmt.Fprintln(os.Stderr, "\nStopping. Interrupt again to quit at once.")
 		interrupt()
 		<-signals
-		os.Exit(cli.ExitInterrupted) // a child that holds a cluster sees its input close, and cleans up
+		os.Exit(cli.ExitInterrupted) // A child that holds a cluster sees its input close, and cleans up.
 	}()
-	executable, _ := os.Executable() // without it, clusters run in this process
+
+	executable, _ := os.Executable() // Without it, clusters run in this process.
 	os.Exit(cli.Main(ctx, cli.Process{Arguments: os.Args, Executable: executable, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
 }

@@ -34,8 +34,9 @@ func TestNothingOutlivesKill9(t *testing.T) {
 	result := kafkatest.Decode[perf.Result](t,
 		kperf.Command(t, "produce --num-records 10 --format json --bootstrap-server "+address).Expect(0))
 	if result.Cluster.Kind != perf.Embedded || isEmpty(temporary) {
-		t.Fatalf("the cluster is %+v", result.Cluster)
+		t.Fatalf("got the cluster %+v, want an embedded one with a folder", result.Cluster)
 	}
+
 	kafkatest.Must(t, broker.Process.Kill())
 	kafkatest.Eventually(t, "the cluster and its folder are gone", func() bool {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", address)
@@ -54,6 +55,7 @@ func underWay(t *testing.T, line string) *kafkatest.Process {
 	process := kperf.Command(t, line+" --duration 5m --throughput 500 --metrics-listen "+address)
 	process.Env = append(os.Environ(), "TMPDIR="+process.Dir)
 	kafkatest.Must(t, process.Start())
+
 	kafkatest.Eventually(t, "records are acknowledged", func() bool {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, "http://"+address+"/metrics", nil)
 		response, err := http.DefaultClient.Do(request)
@@ -77,7 +79,7 @@ func TestASignalDrainsReportsSavesAndCleansUp(t *testing.T) {
 		kafkatest.Must(t, os.Remove(saved))
 		if r := kafkatest.Decode[perf.Result](t, string(data)); !r.Interrupted || r.Produce.Records == 0 ||
 			!strings.Contains(text, "Interrupted") || !isEmpty(process.Dir) {
-			t.Errorf("%s: %s", command, text)
+			t.Errorf("%s: got %s, want an interrupted report and nothing left behind", command, text)
 		}
 	}
 }
@@ -91,6 +93,7 @@ func TestCleanupDeletesOnlyWhatACrashLeft(t *testing.T) {
 	underWay(t, "produce"+cluster)
 	kafkatest.Must(t, crashed.Process.Kill())
 	crashed.Expect(-1)
+
 	admin := kadm.NewClient(kafkatest.Client(t, fake.Address))
 	for _, c := range []struct {
 		flags string
@@ -98,7 +101,7 @@ func TestCleanupDeletesOnlyWhatACrashLeft(t *testing.T) {
 	}{{"", 5}, {" --yes", 4}} {
 		listed := kperf.Command(t, "cleanup"+cluster+c.flags).Expect(0)
 		if topics, err := admin.ListTopics(t.Context()); strings.Count(listed, "\n") != 1 || len(topics) != c.left || err != nil {
-			t.Errorf("cleanup%s listed %q and left %v", c.flags, listed, topics.Names())
+			t.Errorf("cleanup%s listed %q and left %v, want one listed and %d left", c.flags, listed, topics.Names(), c.left)
 		}
 	}
 }

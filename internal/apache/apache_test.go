@@ -18,12 +18,13 @@ func TestTranslate(t *testing.T) {
 	} {
 		words := strings.Fields(line)
 		if got, _, err := Translate(words[0], words[1:]); strings.Join(got, " ") != want || err != nil {
-			t.Errorf("%s became %v, %v", line, got, err)
+			t.Errorf("%s: got %v, %v, want %s", line, got, err, want)
 		}
 	}
+
 	if _, _, err := Translate("kperf", []string{"consume", "--zookeeper", "z"}); err == nil ||
 		!strings.Contains(err.Error(), "--bootstrap-server") {
-		t.Errorf("got %v", err)
+		t.Errorf("got error %v, want one that names --bootstrap-server", err)
 	}
 }
 
@@ -34,7 +35,7 @@ func TestJavaDatePatterns(t *testing.T) {
 		"EEE d MMM yy, h a 'o''clock' é": "Sat 7 Mar 26, 12 AM o'clock é",
 	} {
 		if format, err := ParseDateFormat(pattern); err != nil || format.Format(at) != want {
-			t.Errorf("%s: %q, %v", pattern, format.Format(at), err)
+			t.Errorf("%s: got %q, %v, want %q", pattern, format.Format(at), err, want)
 		}
 	}
 }
@@ -45,7 +46,7 @@ func FuzzQuotedDateTextStaysAsItIs(f *testing.F) {
 		_, _ = ParseDateFormat(text) // must not panic
 		format, err := ParseDateFormat("'x" + strings.ReplaceAll(text, "'", "''") + "x'")
 		if err != nil || format.Format(time.Time{}) != "x"+text+"x" {
-			t.Fatalf("%q, %v", format.Format(time.Time{}), err)
+			t.Fatalf("got %q, %v, want %q", format.Format(time.Time{}), err, "x"+text+"x")
 		}
 	})
 }

@@ -47,6 +47,7 @@ func Translate(program string, arguments []string) (translated, notes []string, 
 	if len(arguments) == 0 || !slices.Contains([]string{"produce", "consume", "e2e"}, arguments[0]) {
 		return arguments, nil, nil
 	}
+
 	translated = arguments[:1:1]
 	for rest := arguments[1:]; len(rest) > 0; {
 		flag, value, joined := strings.Cut(rest[0], "=")
@@ -54,6 +55,7 @@ func Translate(program string, arguments []string) (translated, notes []string, 
 		if joined && strings.HasPrefix(flag, "--") {
 			rest = slices.Concat([]string{value}, rest)
 		}
+
 		takesValue, gone := removed[flag]
 		switch {
 		case flag == "--zookeeper":

@@ -42,8 +42,11 @@ func ParseDateFormat(pattern string) (DateFormat, error) {
 			}
 			format, literal = append(format, field), ""
 		}
-		format, pattern = append(format, func(time.Time) string { return literal }), pattern[length:]
+
+		format = append(format, func(time.Time) string { return literal })
+		pattern = pattern[length:]
 	}
+
 	if quoted {
 		return nil, errors.New("a quote in the pattern is never closed")
 	}

@@ -16,8 +16,10 @@ func printMetrics(out io.Writer, r *perf.Result) {
 	flow, group := r.Flow(), "producer-metrics"
 	var requests, requestMs float64
 	for _, b := range flow.Brokers {
-		requests, requestMs = requests+float64(b.Requests), requestMs+b.MeanRequestMs*float64(b.Requests)
+		requests += float64(b.Requests)
+		requestMs += b.MeanRequestMs * float64(b.Requests)
 	}
+
 	wireRate := units.Ratio(flow.WireBytes, flow.Seconds)
 	var values map[string]float64
 	if p := r.Produce; p != nil {
@@ -38,13 +40,16 @@ func printMetrics(out io.Writer, r *perf.Result) {
 			"fetch-latency-avg": units.Ratio(requestMs, requests), "fetch-total": requests,
 		}
 	}
+
 	fullName := func(name string) string {
 		return fmt.Sprintf("%s:%s:{client-id=%s}", group, name, r.Settings[settings.ClientID])
 	}
+
 	width := 0
 	for name := range values {
 		width = max(width, len(fullName(name)))
 	}
+
 	fmt.Fprintf(out, "\n%-*s   Value\n", width, "Metric Name")
 	for _, name := range slices.Sorted(maps.Keys(values)) {
 		fmt.Fprintf(out, "%-*s : %.3f\n", width, fullName(name), values[name])

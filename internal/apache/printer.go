@@ -57,14 +57,19 @@ func (p *Printer) Progress(now perf.Progress) {
 	if now.Stage == perf.StageFill {
 		return
 	}
-	if p.slowest = max(p.slowest, now.Slowest); now.Stage == perf.StageMeasure {
+
+	p.slowest = max(p.slowest, now.Slowest)
+	if now.Stage == perf.StageMeasure {
 		p.announceSteadyState()
 	}
+
 	const tickJitter = 20 * time.Millisecond
 	if now.Elapsed-p.last.Elapsed < p.Interval-tickJitter {
 		return
 	}
-	then, seconds := p.last, (now.Elapsed - p.last.Elapsed).Seconds()
+
+	then := p.last
+	seconds := (now.Elapsed - p.last.Elapsed).Seconds()
 	switch p.Config.Mode {
 	case settings.Produce:
 		records := now.Acknowledged - then.Acknowledged
@@ -114,6 +119,7 @@ func (p *Printer) Finish(r *perf.Result) {
 	case r.Consume != nil:
 		p.finishConsume(r)
 	}
+
 	if p.Metrics {
 		printMetrics(p.Out, r)
 	}
@@ -127,10 +133,11 @@ func (p *Printer) finishProduce(r *perf.Produce) {
 			records, label, units.Ratio(records, seconds), units.Ratio(mebibytes(valueBytes), seconds), l.Mean, l.Max, int64(l.P50),
 			int64(l.P95), int64(l.P99), int64(l.P999))
 	}
+
 	label := ""
 	if warm := r.Warmup; warm != nil && p.Config.WarmupRecords > 0 {
 		p.announceSteadyState()
-		all, _ := perf.PoolLatency(warm.SendLatency, r.SendLatency) // this process made both
+		all, _ := perf.PoolLatency(warm.SendLatency, r.SendLatency) // This process encoded both, so neither is damaged.
 		summary("", warm.Records+r.Records, warm.Bytes-warm.KeyBytes+r.Bytes-r.KeyBytes, warm.Seconds+r.Seconds, all)
 		label = " steady state"
 	}
@@ -143,6 +150,7 @@ func (p *Printer) finishConsume(r *perf.Result) {
 		fmt.Fprintf(p.Out, "WARNING: Exiting before consuming the expected number of records: timeout (%d ms) exceeded. "+
 			"You can use the --timeout option to increase the timeout.\n", p.Config.Timeout.Milliseconds())
 	}
+
 	if !p.Detailed {
 		at := func(seconds float64) string {
 			return p.Date.Format(r.Started.Local().Add(time.Duration(seconds * float64(time.Second))))

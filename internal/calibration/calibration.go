@@ -140,10 +140,12 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 		}
 		return true
 	}
+
 	producer, mbps := e.best(func(s sample) float64 {
 		return when(s.Produce != nil && s.onePartition() && s.Produce.Engine == perf.ClientEngine, s.mbps)
 	})
 	use("producer-mbps", producer, mbps)
+
 	consumer, mbps := e.best(func(s sample) float64 {
 		if s.Mode != perf.ModeConsume || s.Consume == nil {
 			return 0
@@ -154,10 +156,12 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 		e.warn(warning.UpperBound,
 			"consumer-mbps is only an upper bound: the consumer that was measured did no work. Give --processing-time.")
 	}
+
 	e.useCluster(use)
 	if e.stored == 0 && len(e.samples) == 0 {
 		return planner.Measurement{}, errors.New("there is nothing to plan from: no run succeeded and met its expectations")
 	}
+
 	e.useRecords(cmp.Or(producer, e.writer(used)), given)
 	e.warnOfSetting(used)
 	if e.stored > 0 {
@@ -242,7 +246,7 @@ func (e *Evidence) useRecordSize(s sample, given planner.Inputs) {
 	}
 	var planned planinput.Values
 	_, err := planned.Set("record-size", cmp.Or(given["record-size"], e.measured.Inputs["record-size"], planinput.DefaultRecordSize))
-	if err == nil && planned.RecordSize < float64(measured)/2 { // the planner reports a bad size
+	if err == nil && planned.RecordSize < float64(measured)/2 { // The planner itself reports a bad size.
 		e.warn(warning.SmallerRecords, "The measured records have %s, and the plan's only %s. Smaller records cost more for each byte, "+
 			"so the plan may be too small. Measure with --record-size like yours.", units.Size(float64(measured)),
 			units.Size(planned.RecordSize))

@@ -109,9 +109,11 @@ func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T)
 		plan.Input("consumer-groups")); got != "60 3 1d 2\n" {
 		t.Error(got)
 	}
+
 	if evidence.AddInspection(&inspect.Result{Topics: []inspect.Topic{{Replication: 1, BytesPerSec: new(1e6)}}}) == nil {
 		t.Error("a second inspection replaced the first")
 	}
+
 	compressed := run(perf.ModeProduce, "partitions=6", 90)
 	compressed.Produce.CompressionRatio = 4
 	evidence.AddRun(compressed)
@@ -119,6 +121,7 @@ func TestAnInspectionIsPlannedForGrowthAndTheScenarioTestsThatPlan(t *testing.T)
 	if both, err := planner.New(planner.Inputs{"growth": "3"}, m); err != nil || both.StoredBytes != plan.StoredBytes {
 		t.Errorf("a measured ratio changed what is stored: %v", err)
 	}
+
 	scenario, err := sweep.Parse("verify.yaml", []byte(Scenario(plan)))
 	kafkatest.Must(t, err)
 	scenario.Experiments[0].Settings["bootstrap-server"] = "localhost:1"

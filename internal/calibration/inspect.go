@@ -16,29 +16,36 @@ func (e *Evidence) AddInspection(cluster *inspect.Result) error {
 	if e.stored > 0 {
 		return errors.New("a plan takes one inspection; give the one from the busiest time")
 	}
+
 	var written, replicated, read, kept, keptShare float64
 	for _, topic := range cluster.Topics {
 		if topic.BytesPerSec == nil || topic.Internal {
 			continue
 		}
+
 		rate := *topic.BytesPerSec
-		written, replicated = written+rate, replicated+rate*float64(topic.Replication)
+		written += rate
+		replicated += rate * float64(topic.Replication)
 		if topic.RetentionMs > 0 {
-			kept, keptShare = kept+rate*float64(topic.RetentionMs), keptShare+rate
+			kept += rate * float64(topic.RetentionMs)
+			keptShare += rate
 		} else if rate > 0 {
 			e.warn(warning.UnknownRetention,
 				"Topic %s is kept for ever, or its retention could not be read. The plan gives it that of the others; check --retention.",
 				topic.Name)
 		}
+
 		for _, group := range cluster.Groups {
 			if group.Members > 0 && slices.Contains(group.Topics, topic.Name) {
 				read += rate
 			}
 		}
 	}
+
 	if written == 0 {
 		return errors.New("it shows no bytes being written: the cluster was idle, or the account may not see sizes")
 	}
+
 	roundUp := func(value float64) float64 { return math.Ceil(value - 0.05) }
 	e.stored = written / units.MB
 	e.set("replication-factor", roundUp(replicated/written))
@@ -48,10 +55,12 @@ func (e *Evidence) AddInspection(cluster *inspect.Result) error {
 	if keptShare > 0 {
 		e.measured.Inputs["retention"] = strconv.FormatFloat(max(1, math.Round(kept/keptShare/1000)), 'f', 0, 64) + "s"
 	}
+
 	racks := map[string]bool{}
 	for _, broker := range cluster.Brokers {
 		racks[broker.Rack] = true
 	}
+
 	e.set("zones", float64(max(1, len(racks))))
 	e.warn(warning.Snapshot, "Today's load is what arrived in %s, as stored, so after compression. It may not be the peak: "+
 		"inspect at your busiest, or allow for that in --growth.", units.Seconds(cluster.Seconds))

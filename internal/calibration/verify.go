@@ -19,9 +19,11 @@ func Scenario(plan *planner.Plan) string {
 		value, _ := strconv.ParseFloat(plan.Input(name), 64) // 0 if the plan has none
 		return value
 	}
+
 	var text strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&text, format+"\n", args...) }
-	target, groups := math.Round(plan.TargetMBps*1e6)/1e6, number("consumer-groups")
+	target := math.Round(plan.TargetMBps*1e6) / 1e6
+	groups := number("consumer-groups")
 	line("# Tests the plan for %s MB/s on %s. Run it on that cluster:", units.Short(target), units.Plural(plan.Brokers, "broker"))
 	line("#   kperf sweep THIS-FILE --bootstrap-server HOST:PORT")
 	line("# Then run it again while the failure that the plan allows for is under way.")
@@ -29,6 +31,7 @@ func Scenario(plan *planner.Plan) string {
 	if groups > 0 {
 		line("mode: e2e")
 	}
+
 	line("runs: 1\nsettings:")
 	line("  throughput: %sMB/s", units.Plain(target))
 	line("  record-size: %s", plan.Input("record-size"))
@@ -41,6 +44,7 @@ func Scenario(plan *planner.Plan) string {
 		line("  compression: lz4 # the plan counts on a ratio of %s; use your codec,", units.Short(ratio))
 		line("  payload: json # and payload-file with a sample of your records")
 	}
+
 	if groups > 0 {
 		line("  consumer-groups: %.0f", groups)
 		line("  consumers: %d", min(plan.PartitionsMinimum, 1000))
@@ -48,6 +52,7 @@ func Scenario(plan *planner.Plan) string {
 	if processing := plan.Input("processing-time"); processing != "" && groups > 0 {
 		line("  processing-time: %s", processing)
 	}
+
 	line("  warmup: 30s\n  duration: 30m # long enough to use up burst credits")
 	line("expect: # the latencies are placeholders for your own objectives")
 	line("  - throughput>=%sMB/s", units.Plain(math.Floor(target*0.98*1e6)/1e6))

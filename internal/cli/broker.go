@@ -35,16 +35,19 @@ func (a *app) runBroker(command *cobra.Command, _ []string) error {
 	if switchedOn(command, cluster.ChildFlag) {
 		return cluster.Serve(ctx, a.In, a.Out)
 	}
+
 	spec, err := readClusterSpec(command)
 	if err != nil {
 		return err
 	}
+
 	// Under a child here too, so that the cluster and its folder go even after kill -9 of this process.
 	running, err := cluster.StartChild(ctx, a.Executable, spec)
 	if err != nil {
 		return err
 	}
 	defer running.Stop()
+
 	fmt.Fprintln(a.Out, strings.Join(running.Addresses, ","))
 	a.status.say(fmt.Sprintf("Serving %s (%s) until Ctrl-C.", units.Plural(spec.Brokers, "broker"), spec.Kind))
 	select {
@@ -61,16 +64,22 @@ func readClusterSpec(command *cobra.Command) (cluster.Spec, error) {
 	if err == nil {
 		err = config.Load()
 	}
-	if problems.Merge("", err); err != nil {
+
+	problems.Merge("", err)
+	if err != nil {
 		return cluster.Spec{}, problems
 	}
+
 	spec := config.Cluster
-	if spec.Sink = switchedOn(command, "sink"); spec.Sink && spec.Kind == cluster.Kafka {
+	spec.Sink = switchedOn(command, "sink")
+	if spec.Sink && spec.Kind == cluster.Kafka {
 		problems.Add("--sink", "only the embedded cluster can be a sink")
 	}
+
 	if text, ok := changed(command, "port"); ok {
 		port, err := units.Count(text)
-		if spec.Port = int(port); err != nil || port < 0 || spec.Port+spec.Brokers > 1<<16 {
+		spec.Port = int(port)
+		if err != nil || port < 0 || spec.Port+spec.Brokers > 1<<16 {
 			problems.Add("--port", "%q is not a port with room for %s", text, units.Plural(spec.Brokers, "broker"))
 		}
 	}

@@ -29,31 +29,38 @@ func (a *app) runCleanup(command *cobra.Command, _ []string) error {
 	given := givenSettings(command, &problems)
 	ctx, cancel := context.WithTimeout(command.Context(), 2*time.Minute)
 	defer cancel()
+
 	cl, err := a.connect(ctx, given, problems)
 	if err != nil {
 		return err
 	}
 	defer cl.Close()
+
 	found, err := topics.FindLeftovers(ctx, cl, 2*time.Second)
 	if err != nil {
 		return err
 	}
+
 	for _, name := range found.InUse {
 		a.status.say("In use, so left alone: " + name)
 	}
+
 	for _, name := range found.Topics {
 		fmt.Fprintln(a.Out, "topic", name)
 	}
+
 	for _, name := range found.Groups {
 		fmt.Fprintln(a.Out, "group", name)
 	}
+
 	switch {
 	case len(found.Topics)+len(found.Groups) == 0:
 		a.status.say("Nothing was left behind.")
 	case !switchedOn(command, "yes"):
 		a.status.say("Add --yes to delete these.")
 	default:
-		if err = found.Delete(ctx, cl); err == nil {
+		err = found.Delete(ctx, cl)
+		if err == nil {
 			a.status.say("Deleted.")
 		}
 	}

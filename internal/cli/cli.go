@@ -63,11 +63,13 @@ func Main(ctx context.Context, process Process) int {
 	for _, note := range notes {
 		a.status.say(note)
 	}
+
 	if err == nil {
 		root := a.root()
 		root.SetArgs(arguments)
 		err = root.ExecuteContext(ctx)
 	}
+
 	a.status.clear()
 	if code, reported := errors.AsType[exitError](err); reported || err == nil {
 		return int(code)
@@ -75,9 +77,11 @@ func Main(ctx context.Context, process Process) int {
 	if ctx.Err() != nil {
 		return ExitInterrupted
 	}
+
 	for line := range strings.Lines("kperf: " + err.Error()) {
 		fmt.Fprintln(a.Err, strings.TrimRight(document.Printable(line), " "))
 	}
+
 	if problem.Is(err) {
 		return ExitBadInput
 	}
@@ -103,7 +107,7 @@ kperf plan --target-mbps 200`,
 			return problem.New("", "unknown command %q%s", arguments[0], problem.Suggest(arguments[0], names))
 		},
 	}
-	root.FParseErrWhitelist.UnknownFlags = true // so that a mistyped command is reported, and not its flags
+	root.FParseErrWhitelist.UnknownFlags = true // A mistyped command is then reported, and not its flags.
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)

@@ -74,11 +74,12 @@ func givenSettings(command *cobra.Command, problems *problem.List) settings.Give
 		for _, pair := range repeated(command, family.name) {
 			if key, value, ok := strings.Cut(pair, "="); ok {
 				problems.Merge("", given.Set(family.name+"."+strings.TrimSpace(key), value, "--"+family.name+" "+key))
-			} else { // not repeated here: it may be a piece of a secret
+			} else { // The text is not repeated, because it may be a piece of a secret.
 				problems.Add("--"+family.name, "needs KEY=VALUE; quote a value that has spaces")
 			}
 		}
 	}
+
 	for _, row := range settings.Table {
 		if text, ok := changed(command, row.Name); ok {
 			given[row.Name] = settings.Value{Text: text, Where: "--" + row.Name}

@@ -29,12 +29,14 @@ func printHelp(command *cobra.Command, _ []string) {
 	if command.Example != "" {
 		fmt.Fprintf(out, "\nExamples\n  %s\n", strings.ReplaceAll(command.Example, "\n", "\n  "))
 	}
+
 	fmt.Fprintf(out, "\nUsage\n  %s\n", strings.TrimSuffix(command.UseLine(), " [flags]"))
-	if command.GroupID == "" && command.Long != "" { // cobra's own commands lay their text out themselves
+	if command.GroupID == "" && command.Long != "" { // Cobra's own commands lay their text out themselves.
 		fmt.Fprintf(out, "\n%s\n", command.Long)
 	} else if command.Long != "" {
 		fmt.Fprint(out, "\n"+document.Wrap(command.Long, "", ""))
 	}
+
 	for _, group := range append(slices.Clone(command.Groups()), &cobra.Group{Title: "More"}) {
 		title := "\n" + group.Title + "\n"
 		for _, sub := range command.Commands() {
@@ -51,12 +53,15 @@ func printFlags(out io.Writer, flags *pflag.FlagSet) {
 	const column = 28
 	var groups []string
 	lines := map[string]string{}
+
 	flags.SortFlags = false
 	flags.VisitAll(func(flag *pflag.Flag) {
 		if flag.Hidden || flag.Annotations[groupKey] == nil {
 			return
 		}
-		group, name, help := flag.Annotations[groupKey][0], "  --"+flag.Name+" "+flag.Annotations[argumentKey][0], flag.Usage
+		group := flag.Annotations[groupKey][0]
+		name := "  --" + flag.Name + " " + flag.Annotations[argumentKey][0]
+		help := flag.Usage
 		if flag.Shorthand != "" {
 			name = "  -" + flag.Shorthand + "," + name[1:]
 		}
@@ -71,6 +76,7 @@ func printFlags(out io.Writer, flags *pflag.FlagSet) {
 		}
 		lines[group] += document.Wrap(help, fmt.Sprintf("%-*s", column, name), strings.Repeat(" ", column))
 	})
+
 	for _, group := range groups {
 		fmt.Fprintf(out, "\n%s\n%s", group, lines[group])
 	}
@@ -81,12 +87,14 @@ func explainFlagError(command *cobra.Command, err error) error {
 	if !ok {
 		return problem.New("", "%v", err)
 	}
+
 	var names []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, "--"+flag.Name) })
 	name := "--" + unknown.GetSpecifiedName()
 	if shorthands := unknown.GetSpecifiedShortnames(); shorthands != "" {
 		name, _, _ = strings.Cut("-"+shorthands, "=")
 	}
+
 	hint := problem.Suggest(name, names)
 	if hint == "" {
 		hint = "; see `" + command.CommandPath() + " --help`"

@@ -28,20 +28,24 @@ kperf inspect --bootstrap-server localhost:9092 --window 1m -o inspect.json`,
 
 func (a *app) runInspect(command *cobra.Command, _ []string) error {
 	var problems problem.List
-	ctx, given, out := command.Context(), givenSettings(command, &problems), readOutput(command, &problems)
+	ctx := command.Context()
+	given := givenSettings(command, &problems)
+	out := readOutput(command, &problems)
 	options := inspect.Options{Topic: given["topic"].Text, Window: positiveTime(command, "window", 0, &problems)}
 	cl, err := a.connect(ctx, given, problems)
 	if err != nil {
 		return err
 	}
 	defer cl.Close()
+
 	for watch := switchedOn(command, "watch"); ; {
 		result, err := inspect.Read(ctx, cl, options)
 		if err != nil {
 			return err
 		}
-		if result.Command = repeatCommand(command, nil, given, "window"); watch && out.format == report.Text && terminalWidth(a.Out) > 0 {
-			fmt.Fprint(a.Out, "\x1b[H\x1b[2J") // clear the screen
+		result.Command = repeatCommand(command, nil, given, "window")
+		if watch && out.format == report.Text && terminalWidth(a.Out) > 0 {
+			fmt.Fprint(a.Out, "\x1b[H\x1b[2J") // This clears the screen.
 		}
 		if err := a.emit(out, result); err != nil || !watch {
 			return err

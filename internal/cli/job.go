@@ -51,7 +51,8 @@ func (a *app) emitJob(command *cobra.Command, mode settings.Mode, given settings
 		problems.Add("--output", "a pod's files go with it; use --format json, and save worker 0's log")
 	}
 	config, err := settings.Resolve(mode, asWorkerZero(given))
-	if problems.Merge("", err); err == nil && !config.Remote() {
+	problems.Merge("", err)
+	if err == nil && !config.Remote() {
 		problems.Add("--bootstrap-server", "is needed, or each pod would start a cluster of its own")
 	}
 	if len(problems) > 0 {
@@ -60,10 +61,11 @@ func (a *app) emitJob(command *cobra.Command, mode settings.Mode, given settings
 	texts := given.Texts()
 	for _, name := range []string{"command-config", "payload-file"} {
 		if path, ok := texts[name]; ok {
-			texts[name] = filepath.Base(path) // the Secret's key
+			texts[name] = filepath.Base(path) // The file's name is its key in the Secret.
 		}
 	}
-	job.Workers, job.Arguments = config.Workers, append([]string{command.Name()}, settings.Arguments(texts)...)
+	job.Workers = config.Workers
+	job.Arguments = append([]string{command.Name()}, settings.Arguments(texts)...)
 	for _, name := range []string{"format", "reporting-interval", "metrics-listen"} {
 		if value, ok := changed(command, name); ok {
 			job.Arguments = append(job.Arguments, "--"+name, value)

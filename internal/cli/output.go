@@ -48,6 +48,7 @@ func readOutput(command *cobra.Command, problems *problem.List, extraFormats ...
 	format, err := units.Choice(flagText(command, "format"),
 		append([]report.Format{report.Text, report.JSON, report.CSV, report.Markdown}, extraFormats...)...)
 	problems.Merge("--format", err)
+
 	o := output{format, repeated(command, "output")}
 	for _, path := range o.paths {
 		if formatOf(path) == "" {

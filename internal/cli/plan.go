@@ -45,13 +45,17 @@ kperf plan --from inspect.json --growth 3`,
 
 func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	var problems problem.List
-	out, inputs, places := readOutput(command, &problems), planner.Inputs{}, map[string]string{}
+	out := readOutput(command, &problems)
+	inputs := planner.Inputs{}
+
+	places := map[string]string{}
 	for _, path := range arguments {
 		if _, err := units.Number(path); err == nil {
 			return problem.New("", "the argument is a file of inputs; for a rate, write --target-mbps %s", path)
 		}
 		problems.Merge("", readInputs(path, inputs, places))
 	}
+
 	flags := []string{"from", "explain"}
 	for _, row := range planinput.Table {
 		if text, ok := changed(command, row.Name); ok {
@@ -59,14 +63,18 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 			delete(places, "--"+row.Name)
 		}
 	}
+
 	scenarioPath, emitScenario := changed(command, "emit-scenario")
 	if emitScenario {
 		problems.Merge("--emit-scenario", files.CheckWritable(scenarioPath))
 	}
+
 	measured, err := readMeasurements(repeated(command, "from"), inputs)
-	if problems.Merge("--from", err); len(problems) > 0 {
+	problems.Merge("--from", err)
+	if len(problems) > 0 {
 		return problems
 	}
+
 	plan, err := planner.New(inputs, measured)
 	if mistakes, ok := errors.AsType[problem.List](err); ok {
 		for i, p := range mistakes {
@@ -76,12 +84,15 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 		}
 		return mistakes
 	}
-	if plan.Command = repeatCommand(command, arguments, nil, flags...); !switchedOn(command, "explain") {
+
+	plan.Command = repeatCommand(command, arguments, nil, flags...)
+	if !switchedOn(command, "explain") {
 		plan.Formulas = nil
 	}
 	if err := a.emit(out, plan); err != nil {
 		return err
 	}
+
 	if emitScenario {
 		if err := files.Write(scenarioPath, []byte(calibration.Scenario(plan))); err != nil {
 			return err
@@ -97,14 +108,17 @@ func readInputs(path string, inputs planner.Inputs, places map[string]string) er
 	if err != nil {
 		return err
 	}
+
 	root, err := yamlfile.Parse(path, data)
 	if err != nil {
 		return err
 	}
+
 	var problems problem.List
 	for _, entry := range root.Children {
 		name := yamlfile.Name(entry.Key)
-		if inputs[name], places["--"+name] = entry.Text, entry.Where; entry.Kind != yamlfile.Scalar {
+		inputs[name], places["--"+name] = entry.Text, entry.Where
+		if entry.Kind != yamlfile.Scalar {
 			problems.Add(entry.Where, "%s needs one value", entry.Key)
 		}
 	}

@@ -15,12 +15,15 @@ var connectionFlags = []string{"bootstrap-server", "command-config", settings.Co
 // connect reaches a running cluster for a command that sends it no load.
 func (a *app) connect(ctx context.Context, given settings.Given, problems problem.List) (*kgo.Client, error) {
 	config, err := settings.ResolveClient(given)
-	if problems.Merge("", err); len(problems) > 0 {
+	problems.Merge("", err)
+	if len(problems) > 0 {
 		return nil, problems
 	}
+
 	for _, note := range config.Notes {
 		a.status.say("kperf: warning: " + note.Message)
 	}
+
 	if _, err := config.Client.Connect(ctx); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,8 @@ func savedCommand(command *cobra.Command, run func(out output, paths []string, r
 	addOutput(command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		var problems problem.List
-		out, results := readOutput(command, &problems), make([]report.Result, len(paths))
+		out := readOutput(command, &problems)
+		results := make([]report.Result, len(paths))
 		for i, path := range paths {
 			var err error
 			results[i], err = readResult(path)
@@ -46,7 +47,8 @@ func (a *app) merge() *cobra.Command {
 		runs := make([]*perf.Result, len(results))
 		for i, result := range results {
 			var ok bool
-			if runs[i], ok = result.(*perf.Result); !ok {
+			runs[i], ok = result.(*perf.Result)
+			if !ok {
 				return problem.New(paths[i], "only runs can be merged, and this is a %s", result.ResultKind())
 			}
 		}

@@ -24,7 +24,7 @@ func (a *app) scenarios() *cobra.Command {
 				return err
 			}
 			for _, name := range scenarios.Names() {
-				data, _ := scenarios.Read(name) // it was just listed
+				data, _ := scenarios.Read(name) // The name was just listed.
 				summary, _, _ := strings.Cut(strings.TrimPrefix(string(data), "# "), "\n")
 				fmt.Fprint(a.Out, document.Wrap(strings.TrimSpace(summary), fmt.Sprintf("%-21s", name), strings.Repeat(" ", 21)))
 			}

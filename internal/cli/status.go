@@ -30,7 +30,7 @@ func terminalWidth(w io.Writer) int {
 	if !ok || os.Getenv("TERM") == "dumb" {
 		return 0
 	}
-	width, _, _ := term.GetSize(int(file.Fd())) // it fails, with no width, on what is not a terminal
+	width, _, _ := term.GetSize(int(file.Fd())) // What is not a terminal has a width of 0.
 	return max(width, 0)
 }
 

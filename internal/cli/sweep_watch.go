@@ -29,15 +29,20 @@ func (w *sweepWatch) before(e *sweep.ExperimentResult, cell *sweep.Cell, counts 
 	if len(w.took) > 0 {
 		each = w.took[len(w.took)/2] // the median, because a restart of Kafka takes minutes
 	}
+
 	if w.line != "" {
 		w.began = time.Now()
 	}
+
 	left := ""
 	if each > 0 {
 		left = fmt.Sprintf(", %v left", time.Duration(each*float64(counts.Total-counts.Done)+1)*time.Second)
 	}
-	w.counts, w.line = counts, fmt.Sprintf("run %d of %d%s: %s", counts.Done+1, counts.Total, left, cmp.Or(e.Label(cell), e.Name))
-	if w.progress(perf.Progress{}); !w.status.live {
+
+	w.counts = counts
+	w.line = fmt.Sprintf("run %d of %d%s: %s", counts.Done+1, counts.Total, left, cmp.Or(e.Label(cell), e.Name))
+	w.progress(perf.Progress{})
+	if !w.status.live {
 		w.status.say(w.line)
 	}
 }

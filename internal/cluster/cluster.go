@@ -44,10 +44,12 @@ func Start(ctx context.Context, spec Spec) (*Running, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	var brokers interface {
 		Addresses() []string
 		Close()
 	}
+
 	if spec.Kind == Kafka {
 		brokers, err = kafka.Start(ctx, kafka.Config{
 			Home: spec.KafkaHome, Brokers: spec.Brokers, Port: spec.Port, Dir: dir, BrokerConfigs: spec.BrokerConfigs,
@@ -61,6 +63,7 @@ func Start(ctx context.Context, spec Spec) (*Running, error) {
 		os.RemoveAll(dir)
 		return nil, err
 	}
+
 	return &Running{Addresses: brokers.Addresses(), Dir: dir, Stop: sync.OnceFunc(func() {
 		brokers.Close()
 		os.RemoveAll(dir)

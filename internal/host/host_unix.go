@@ -12,7 +12,7 @@ import (
 // Used returns the process's usage so far.
 func Used() Usage {
 	var usage syscall.Rusage
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // fails only on bad arguments
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // It fails only on bad arguments.
 	return FromRusage(&usage)
 }
 

@@ -11,7 +11,8 @@ import (
 // Used returns the process's usage so far.
 func Used() Usage {
 	var created, exited, kernel, user windows.Filetime
-	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user) // always allowed on oneself
+	// A process may always ask about itself.
+	_ = windows.GetProcessTimes(windows.CurrentProcess(), &created, &exited, &kernel, &user)
 	ticks := func(t windows.Filetime) int64 { return int64(t.HighDateTime)<<32 | int64(t.LowDateTime) }
 	return Usage{CPU: 100 * time.Duration(ticks(kernel)+ticks(user))}
 }

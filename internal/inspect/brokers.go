@@ -13,17 +13,23 @@ import (
 )
 
 func (in *inspection) describeBrokers(ctx context.Context, now snapshot) {
-	in.ClusterID, in.Controller = in.metadata.Cluster, in.controller(ctx)
-	leaders, replicas, bytes := map[int32]int{}, map[int32]int{}, map[int32]int64{}
+	in.ClusterID = in.metadata.Cluster
+	in.Controller = in.controller(ctx)
+	leaders := map[int32]int{}
+	replicas := map[int32]int{}
+
+	bytes := map[int32]int64{}
 	in.metadata.Topics.EachPartition(func(p kadm.PartitionDetail) {
 		leaders[p.Leader]++
 		for _, id := range p.Replicas {
 			replicas[id]++
 		}
 	})
+
 	for r, size := range now.sizes {
 		bytes[r.broker] += size
 	}
+
 	var leaderCounts, sizes []float64
 	for _, b := range in.metadata.Brokers {
 		broker := Broker{ID: b.NodeID, Address: net.JoinHostPort(b.Host, strconv.Itoa(int(b.Port))), Leaders: leaders[b.NodeID],
@@ -35,9 +41,12 @@ func (in *inspection) describeBrokers(ctx context.Context, now snapshot) {
 			broker.Bytes = new(bytes[b.NodeID])
 		}
 		in.Brokers = append(in.Brokers, broker)
-		leaderCounts, sizes = append(leaderCounts, float64(broker.Leaders)), append(sizes, float64(bytes[b.NodeID]))
+		leaderCounts = append(leaderCounts, float64(broker.Leaders))
+		sizes = append(sizes, float64(bytes[b.NodeID]))
 	}
-	in.LeaderSkew, in.DataSkew = skew(leaderCounts), skew(sizes)
+
+	in.LeaderSkew = skew(leaderCounts)
+	in.DataSkew = skew(sizes)
 }
 
 func skew(amounts []float64) float64 {
@@ -54,9 +63,10 @@ func (in *inspection) controller(ctx context.Context) int32 {
 	request.Topics = []kmsg.DescribeQuorumRequestTopic{{Topic: "__cluster_metadata",
 		Partitions: make([]kmsg.DescribeQuorumRequestTopicPartition, 1)}}
 	response, err := request.RequestWith(ctx, in.cl)
-	if err != nil { // no quorum, so Metadata is right
+	if err != nil { // With no KRaft quorum, Metadata names the real controller.
 		return in.metadata.Controller
 	}
+
 	if len(response.Topics) == 0 || len(response.Topics[0].Partitions) == 0 {
 		in.note("The controllers", kerr.ErrorForCode(response.ErrorCode))
 		return -1

@@ -14,28 +14,34 @@ const offsetsTopic = "__consumer_offsets"
 // describeGroups lists the groups, or only those with offsets in the topics inspected.
 func (in *inspection) describeGroups(ctx context.Context, onlyReaders bool) {
 	listed, err := in.admin.ListGroups(ctx)
-	if in.note("Consumer groups", err); len(listed) == 0 {
+	in.note("Consumer groups", err)
+	if len(listed) == 0 {
 		return
 	}
+
 	names := listed.Groups()
 	classic, err := in.admin.DescribeGroups(ctx, names...)
 	in.note("The groups' members", err)
-	newer, _ := in.admin.DescribeConsumerGroups(ctx, names...) // older brokers have no such groups
+	newer, _ := in.admin.DescribeConsumerGroups(ctx, names...) // Older brokers have no such groups.
+
 	committed := in.admin.FetchManyOffsets(ctx, names...)
 	for _, name := range names {
 		group := Group{
 			Name: name, State: listed[name].State, Coordinator: listed[name].Coordinator, Topics: []string{},
 			Members: len(classic[name].Members) + len(newer[name].Members),
 		}
+
 		if partitions := len(in.metadata.Topics[offsetsTopic].Partitions); partitions > 0 {
 			group.OffsetsPartition = new(offsetsPartition(name, int32(partitions)))
 		}
+
 		in.note("Some groups' offsets", committed[name].Err)
 		committed[name].Fetched.Each(func(offset kadm.OffsetResponse) {
 			if _, ok := in.ends[offset.Topic]; ok && offset.Err == nil && offset.At >= 0 {
 				group.Topics = append(group.Topics, offset.Topic)
 			}
 		})
+
 		slices.Sort(group.Topics)
 		group.Topics = slices.Compact(group.Topics)
 		for _, topic := range in.Topics {
@@ -43,6 +49,7 @@ func (in *inspection) describeGroups(ctx context.Context, onlyReaders bool) {
 				group.Lag += lag(topic, committed[name].Fetched)
 			}
 		}
+
 		if len(group.Topics) > 0 || !onlyReaders {
 			in.Groups = append(in.Groups, group)
 		}

@@ -44,16 +44,20 @@ func Read(ctx context.Context, cl *kgo.Client, options Options) (*Result, error)
 	if in.metadata, err = in.admin.Metadata(ctx); err != nil {
 		return nil, err
 	}
-	if in.names = in.metadata.Topics.Names(); options.Topic != "" {
+
+	in.names = in.metadata.Topics.Names()
+	if options.Topic != "" {
 		if !in.metadata.Topics.Has(options.Topic) {
 			return nil, fmt.Errorf("topic %s does not exist, or this account may not describe it", options.Topic)
 		}
 		in.names = []string{options.Topic}
 	}
+
 	before := in.snapshot(ctx)
 	wait.For(ctx, options.Window)
 	after := in.snapshot(ctx)
-	in.Seconds, in.ends = after.at.Sub(before.at).Seconds(), after.ends
+	in.Seconds = after.at.Sub(before.at).Seconds()
+	in.ends = after.ends
 	in.describeBrokers(ctx, after)
 	in.describeTopics(ctx, before, after)
 	in.describeGroups(ctx, options.Topic != "")
@@ -61,6 +65,7 @@ func Read(ctx context.Context, cl *kgo.Client, options Options) (*Result, error)
 		in.Topics[0].Sample, err = in.sample(ctx, &in.Topics[0])
 		in.note("The topic's batches", err)
 	}
+
 	in.warn()
 	return in.Result, ctx.Err()
 }
@@ -97,16 +102,20 @@ func (in *inspection) snapshot(ctx context.Context) snapshot {
 		s.starts, startErr = in.admin.ListStartOffsets(ctx, in.names...)
 		in.note("Some offsets", cmp.Or(endErr, startErr, s.ends.Error()))
 	}
+
 	dirs, err := in.admin.DescribeAllLogDirs(ctx, nil)
 	sizes, listed := map[replica]int64{}, 0
 	dirs.Each(func(dir kadm.DescribedLogDir) {
 		listed++
 		dir.Topics.Each(func(p kadm.DescribedLogDirPartition) { sizes[replica{p.Broker, p.Partition, p.Topic}] += p.Size })
 	})
-	if err == nil && listed == 0 && len(in.names) > 0 { // how older brokers refuse
+
+	if err == nil && listed == 0 && len(in.names) > 0 { // Older brokers refuse with an empty answer.
 		err = kerr.ClusterAuthorizationFailed
 	}
-	if in.note("Sizes and byte rates", err); err == nil {
+
+	in.note("Sizes and byte rates", err)
+	if err == nil {
 		s.sizes = sizes
 	}
 	return s
@@ -116,11 +125,13 @@ func (in *inspection) warn() {
 	add := func(code warning.Code, format string, args ...any) {
 		in.Warnings = append(in.Warnings, warning.New(code, format, args...))
 	}
+
 	if count := len(in.metadata.Topics); count > manyTopics {
 		add(warning.ManyTopics, "The cluster has %s topics. Past %s, metadata and failover get slow; merge small topics, or "+
 			"split the cluster.",
 			units.Whole(count), units.Whole(manyTopics))
 	}
+
 	if i := slices.IndexFunc(in.Brokers, func(b Broker) bool { return b.Replicas > manyReplicas }); i >= 0 {
 		add(warning.ManyReplicas, "Broker %d holds %s replicas. Past %s, restarts and elections get slow; add brokers, or use "+
 			"fewer partitions.",

@@ -25,31 +25,42 @@ func (in *inspection) sample(ctx context.Context, topic *Topic) (*Sample, error)
 		if p.EndOffset <= p.StartOffset || len(s.Batches) == sampledPartitions {
 			continue
 		}
+
 		data, err := in.fetch(ctx, topic.Name, p)
 		if err != nil {
 			return nil, err
 		}
+
 		var last Batch
 		for batch := range recordbatch.All(data) {
 			if batch.Control() || batch.Count() == 0 || int(batch.Codec()) >= len(client.Codecs) {
 				continue
 			}
+
 			records, err := batch.Records(0, decompressor)
 			size, _, readErr := records.Read(records.Left)
-			if err = cmp.Or(err, readErr); err != nil {
+			err = cmp.Or(err, readErr)
+			if err != nil {
 				return nil, err
 			}
-			batches, s.Records, payloadBytes = batches+1, s.Records+batch.Count(), payloadBytes+size
-			plainBytes, wireBytes = plainBytes+records.PlainBytes, wireBytes+int64(len(batch))
+
+			batches++
+			s.Records += batch.Count()
+			payloadBytes += size
+			plainBytes += records.PlainBytes
+			wireBytes += int64(len(batch))
 			last = Batch{p.ID, batch.FirstOffset(), batch.NextOffset() - 1, batch.Count(), len(batch), string(client.Codecs[batch.Codec()])}
 		}
+
 		if last.Records > 0 {
 			s.Batches = append(s.Batches, last)
 		}
 	}
+
 	if batches == 0 {
 		return nil, nil
 	}
+
 	s.RecordBytes = units.Ratio(payloadBytes, s.Records)
 	s.BatchRecords = units.Ratio(s.Records, batches)
 	s.CompressionRatio = units.Ratio(plainBytes, wireBytes)
@@ -64,9 +75,11 @@ func (in *inspection) fetch(ctx context.Context, topic string, p Partition) ([]b
 	if err != nil {
 		return nil, err
 	}
+
 	if len(response.Topics) == 0 || len(response.Topics[0].Partitions) == 0 {
 		return nil, kerr.ErrorForCode(response.ErrorCode)
 	}
+
 	answer := response.Topics[0].Partitions[0]
 	return answer.RecordBatches, kerr.ErrorForCode(answer.ErrorCode)
 }

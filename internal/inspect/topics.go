@@ -16,6 +16,7 @@ func (in *inspection) describeTopics(ctx context.Context, before, after snapshot
 		detail := in.metadata.Topics[name]
 		topic := Topic{Name: name, Internal: detail.IsInternal, Replication: detail.Partitions.NumReplicas(), RetentionMs: retentions[name]}
 		var stored int64
+
 		var written float64
 		for _, p := range detail.Partitions.Sorted() {
 			leader := replica{p.Leader, p.Partition, name}
@@ -23,22 +24,28 @@ func (in *inspection) describeTopics(ctx context.Context, before, after snapshot
 			end, _ := after.ends.Lookup(name, p.Partition)
 			topic.Partitions = append(topic.Partitions,
 				Partition{p.Partition, p.Leader, p.Replicas, p.ISR, start.Offset, end.Offset, after.sizes[leader]})
-			topic.OutOfSync, stored = topic.OutOfSync+len(p.Replicas)-len(p.ISR), stored+after.sizes[leader]
+			topic.OutOfSync += len(p.Replicas) - len(p.ISR)
+			stored += after.sizes[leader]
 			earlierStart, _ := before.starts.Lookup(name, p.Partition)
 			earlierEnd, known := before.ends.Lookup(name, p.Partition)
 			if !known || earlierEnd.Err != nil || end.Err != nil {
 				continue
 			}
-			records, grown := end.Offset-earlierEnd.Offset, after.sizes[leader]-before.sizes[leader]
+
+			records := end.Offset - earlierEnd.Offset
+			grown := after.sizes[leader] - before.sizes[leader]
 			topic.RecordsPerSec += float64(records) / in.Seconds
-			if grown < 0 || start.Offset != earlierStart.Offset { // retention struck meanwhile, so go by the mean record
+			// Retention deleted some meanwhile, so use the mean record.
+			if grown < 0 || start.Offset != earlierStart.Offset {
 				written += float64(records) * units.Ratio(after.sizes[leader], end.Offset-start.Offset)
 			} else {
 				written += float64(grown)
 			}
 		}
+
 		if before.sizes != nil && after.sizes != nil {
-			topic.Bytes, topic.BytesPerSec = &stored, new(written/in.Seconds)
+			topic.Bytes = &stored
+			topic.BytesPerSec = new(written / in.Seconds)
 		}
 		in.Topics = append(in.Topics, topic)
 	}

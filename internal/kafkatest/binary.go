@@ -41,7 +41,9 @@ func Command(t testing.TB, program string, arguments ...string) *Process {
 	ctx, cancel := context.WithTimeout(context.Background(), 10*time.Minute)
 	t.Cleanup(cancel)
 	p := &Process{Cmd: exec.CommandContext(ctx, program, arguments...), t: t}
-	p.Dir, p.Stdout, p.Stderr = t.TempDir(), &p.Out, &p.Err
+	p.Dir = t.TempDir()
+	p.Stdout = &p.Out
+	p.Stderr = &p.Err
 	return p
 }
 
@@ -81,9 +83,10 @@ func (b Binary) Broker(t testing.TB, flags string) (address string, process *Pro
 	Must(t, err)
 	Must(t, process.Start())
 	t.Cleanup(func() {
-		_ = process.Process.Signal(os.Interrupt) // the test may have ended it
+		_ = process.Process.Signal(os.Interrupt) // The test may have ended it.
 		_ = process.Wait()
 	})
+
 	address, err = bufio.NewReader(out).ReadString('\n')
 	Must(t, err)
 	return strings.TrimSpace(address), process

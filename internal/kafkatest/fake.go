@@ -44,6 +44,7 @@ func NewFake(t testing.TB, options ...kfake.Opt) *Fake {
 	for i := range int32(3) {
 		Must(t, f.MoveTopicPartition(Topic, i, i))
 	}
+
 	f.Address = strings.Join(f.ListenAddrs(), ",")
 	return f
 }
@@ -121,14 +122,18 @@ func Tamper(request *kmsg.ProduceRequest, edit func([]kmsg.Record) []kmsg.Record
 	if batch.ReadFrom(*raw) != nil || batch.NumRecords < 2 {
 		return false
 	}
-	records, _ := kfake.BatchRecords(batch) // kperf made the batch
+
+	records, _ := kfake.BatchRecords(batch) // The batch is kperf's, so it is valid.
 	records, batch.Records = edit(records), nil
 	for i, record := range records {
 		record.OffsetDelta, record.Length = int32(i), 0
 		record.Length = int32(len(record.AppendTo(nil)) - 1)
 		batch.Records = record.AppendTo(batch.Records)
 	}
-	batch.NumRecords, batch.LastOffsetDelta, batch.Length = int32(len(records)), int32(len(records)-1), int32(49+len(batch.Records))
+
+	batch.NumRecords = int32(len(records))
+	batch.LastOffsetDelta = int32(len(records) - 1)
+	batch.Length = int32(49 + len(batch.Records))
 	*raw = batch.AppendTo(nil)
 	binary.BigEndian.PutUint32((*raw)[17:], crc32.Checksum((*raw)[21:], crc32.MakeTable(crc32.Castagnoli)))
 	return true

@@ -54,25 +54,31 @@ func (j Job) Write(w io.Writer) error {
 	if !secretName.MatchString(j.Secret) {
 		problems.Add("--secret", "%q is not the name of a Secret", j.Secret)
 	}
+
 	for i, amount := range []string{j.CPU, j.Memory} {
 		if !quantity.MatchString(amount) {
 			problems.Add([]string{"--cpu", "--memory"}[i], "%q is not a quantity such as 2, 500m or 1Gi", amount)
 		}
 	}
+
 	if len(problems) > 0 {
 		return problems
 	}
+
 	values := map[string]string{
 		"name": j.Name(), "workers": strconv.Itoa(j.Workers), "image": quote(j.Image), "secret": quote(j.Secret), "cpu": quote(j.CPU),
 		"memory": quote(j.Memory),
 	}
+
 	for _, argument := range j.Arguments {
 		values["arguments"] += "\n            - " + quote(strings.ReplaceAll(argument, "$", "$$")) // Kubernetes would expand $(NAME)
 	}
+
 	text := manifest
 	if j.Secret != "" {
 		text += secretMount
 	}
+
 	_, err := io.WriteString(w, os.Expand(text, func(name string) string { return values[name] }))
 	return err
 }
@@ -82,6 +88,6 @@ func quote(text string) string {
 	var quoted strings.Builder
 	encoder := json.NewEncoder(&quoted)
 	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(text) // any string can be encoded
+	_ = encoder.Encode(text) // Any string can be encoded.
 	return strings.TrimSpace(quoted.String())
 }

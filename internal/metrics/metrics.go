@@ -29,6 +29,7 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	s := &Server{Address: listener.Addr().String()}
 	s.latest.Store(new(perf.Progress))
 	registry := prometheus.NewRegistry()
@@ -36,10 +37,12 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Namespace: "kperf", Name: name, Help: help},
 			func() float64 { return value(s.latest.Load()) }))
 	}
+
 	gauge := func(name, help string, value func(*perf.Progress) float64) {
 		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Namespace: "kperf", Name: name, Help: help},
 			func() float64 { return value(s.latest.Load()) }))
 	}
+
 	counter("produced_records_total", "Records acknowledged.", func(p *perf.Progress) float64 { return float64(p.Acknowledged) })
 	counter("produced_bytes_total", "Their keys and values.", func(p *perf.Progress) float64 { return float64(p.Bytes) })
 	counter("failed_records_total", "Records failed or unconfirmed.", func(p *perf.Progress) float64 { return float64(p.Failed) })
@@ -54,8 +57,9 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
 	routes.Handle("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	s.http.Handler, s.http.ReadHeaderTimeout = routes, 10*time.Second
-	go func() { _ = s.http.Serve(listener) }() // it ends with Close
+	s.http.Handler = routes
+	s.http.ReadHeaderTimeout = 10 * time.Second
+	go func() { _ = s.http.Serve(listener) }() // Close ends it.
 	return s, nil
 }
 

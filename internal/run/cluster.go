@@ -52,7 +52,8 @@ func exercise(ctx context.Context, addresses []string, each time.Duration) (floa
 		}
 
 		measured, err := Execute(ctx, Alone(config), Env{})
-		if err = cmp.Or(ctx.Err(), err); err != nil {
+		err = cmp.Or(ctx.Err(), err)
+		if err != nil {
 			return 0, err
 		}
 

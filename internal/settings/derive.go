@@ -27,11 +27,13 @@ func (c *Config) derive() {
 	if c.Mode != Produce && c.Mode != Consume {
 		c.fallback(CommandProperty+".check.crcs", "true")
 	}
+
 	if c.Workers > 1 {
 		c.environment("worker", "JOB_COMPLETION_INDEX")
 	} else {
 		c.omit("worker-timeout")
 	}
+
 	switch {
 	case c.Remote():
 		c.Cluster.Brokers = 0
@@ -42,9 +44,11 @@ func (c *Config) derive() {
 	default:
 		c.omit("cluster-warmup")
 	}
+
 	if !c.Remote() {
 		c.fallback("replication-factor", strconv.Itoa(DefaultReplication(c.Cluster.Brokers)))
 	}
+
 	switch {
 	case c.Payload.File != "":
 		c.omit("record-size", "payload")
@@ -53,9 +57,11 @@ func (c *Config) derive() {
 	default:
 		c.omit("payload-delimiter")
 	}
+
 	if c.Payload.Keys == payload.NoKeys {
 		c.omit("record-key-range")
 	}
+
 	c.Payload.HeaderSize = max(c.Payload.HeaderSize, 0) // -1 is Apache's way to ask for no value
 	if c.Mode == Consume && !c.Fills() {
 		for _, row := range named {
@@ -96,6 +102,7 @@ func (c *Config) deriveLoad() {
 			c.fallback("warmup", "1s")
 		}
 	}
+
 	if c.OneAtATime {
 		c.fallback("linger", "0")
 		c.fallback("partitions", "1")
@@ -113,6 +120,7 @@ func (c *Config) deriveProducer() {
 		c.note(warning.SettingAdjusted, "batch-size %d (%s) is above max.request.size, which holds batches to %d bytes. "+
 			"Raise that with --command-property.", p.BatchSize, c.Where("batch-size"), p.MaxRequestSize)
 	}
+
 	if p.TransactionalID != "" || p.TransactionDuration > 0 {
 		c.fallback("transaction-duration", "3s")
 		c.fallback(CommandProperty+".isolation.level", string(client.ReadCommitted))

@@ -55,9 +55,11 @@ func (c *Config) chooseEngine(problems *problem.List) {
 	default:
 		c.force("engine", string(ClientEngine))
 	}
+
 	if c.Mode == Consume {
 		return
 	}
+
 	p := &c.Client.Producer
 	if c.Engine == ClientEngine && p.Idempotent && p.MaxInFlight != 5 {
 		c.note(warning.SettingAdjusted, "%s is 5: the client engine cannot change it while enable.idempotence is true.",
@@ -68,6 +70,7 @@ func (c *Config) chooseEngine(problems *problem.List) {
 		c.note(warning.LingerIgnored,
 			"linger (%s) has no effect: the batch engine sends only full batches. Use --engine client to measure it.", c.Where("linger"))
 	}
+
 	if c.Engine == BatchEngine && p.Codec != client.Uncompressed {
 		c.note(warning.Precompressed, "The batch engine compresses before the clock starts, so this shows what the cluster takes, "+
 			"not what an application gets. Use --engine client for that.")

@@ -91,9 +91,11 @@ func Canonical(name string) (string, error) {
 		}
 		return family + "." + key, nil
 	}
+
 	if row := cmp.Or(byName[strings.TrimLeft(yamlfile.Name(name), "-")], byProperty[name]); row != nil {
 		return row.Name, nil
 	}
+
 	var known []string
 	for _, row := range Table {
 		if !row.IsProperty() {

@@ -106,13 +106,14 @@ func (m *mixer) admit(draft Draft) {
 
 // CheckOfWorkload refuses a setting that one workload of a mix cannot have for itself.
 func CheckOfWorkload(name string) error {
-	switch scope := ScopeOf(name); {
-	case scope == OfCluster:
+	switch ScopeOf(name) {
+	case OfCluster:
 		return fmt.Errorf("%s is a setting of the cluster, which all workloads share; move it to the top-level settings", name)
-	case scope == OfRun || scope == OfSearch:
+	case OfRun, OfSearch:
 		return fmt.Errorf("%s is a setting of the whole run, not of one workload; move it to the top-level settings", name)
+	default:
+		return checkOfMix(name)
 	}
-	return checkOfMix(name)
 }
 
 // checkOfMix refuses a setting that has no place anywhere in a mix.

@@ -100,6 +100,7 @@ func TestWorkloadsThatCannotRunTogetherAreRefused(t *testing.T) {
 		{"topic=t", []string{"a e2e partitions=2", "b e2e partitions=3"}, "b shares its topic, whose partitions is 2"},
 		{"duration=10s", []string{"a", "b e2e start-after=10s"}, "b would start after 10s, and the run lasts only 10s"},
 	} {
+
 		t.Run(c.want, func(t *testing.T) {
 			_, err := resolveMix(c.shared, c.workloads...)
 
@@ -128,6 +129,7 @@ func TestWorkloadsKnowWhoElseUsesTheirTopic(t *testing.T) {
 		{"a topic that has its workload's name", []string{"a produce topic=a", "b consume topic=a"},
 			[]Place{{Name: "a", ReadByOthers: true}, {Name: "b", Fed: true}}, "a a"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			mix := mustResolveMix(t, "", c.workloads...)
 
@@ -173,6 +175,7 @@ func TestWorkloadsShareOneClock(t *testing.T) {
 		{"a count beside a default", "", "", "num-records=10", 5 * time.Second, "5s 5s", "1s 1s"},
 		{"ends of their own", "", "duration=3s", "num-records=10", 0, "3s -", "- -"},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			mix := mustResolveMix(t, c.shared, "a e2e "+c.a, "b e2e "+c.b)
 
@@ -210,6 +213,7 @@ func TestMaxThroughputIsSharedOut(t *testing.T) {
 		{"bytes under a cap in records", "8000",
 			[]string{"a e2e throughput=1MB/s record-size=500", "b e2e throughput=2000"}, "4000 4000", 2},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			mix := mustResolveMix(t, "max-throughput="+c.most, c.workloads...)
 			kafkatest.Must(t, mix.Load())

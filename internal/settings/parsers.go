@@ -91,7 +91,8 @@ var errEmpty = errors.New("is empty; is a shell variable unset?")
 
 func text(field func(*Config) *string) parser {
 	return func(c *Config, text string) (string, error) {
-		if *field(c) = text; text == "" {
+		*field(c) = text
+		if text == "" {
 			return "", errEmpty
 		}
 		return text, nil
@@ -100,7 +101,8 @@ func text(field func(*Config) *string) parser {
 
 func optionalText(field func(*Config) *string) parser {
 	return func(c *Config, text string) (string, error) {
-		if *field(c) = text; len(text) > 256 {
+		*field(c) = text
+		if len(text) > 256 {
 			return "", errors.New("is longer than 256 bytes")
 		}
 		return text, nil
@@ -114,7 +116,8 @@ var (
 )
 
 func topicName(c *Config, text string) (string, error) {
-	if c.Topic = text; !legalTopic.MatchString(text) || strings.Trim(text, ".") == "" {
+	c.Topic = text
+	if !legalTopic.MatchString(text) || strings.Trim(text, ".") == "" {
 		return "", fmt.Errorf("%q is not a topic name: Kafka allows up to 240 letters, digits, dots, hyphens and underscores", text)
 	}
 	return text, nil
@@ -126,14 +129,16 @@ func addresses(c *Config, text string) (canonical string, err error) {
 }
 
 func include(c *Config, text string) (canonical string, err error) {
-	if _, err = regexp.Compile(text); err == nil {
+	_, err = regexp.Compile(text)
+	if err == nil {
 		c.Include, err = regexp.Compile("^(?:" + text + ")$")
 	}
 	return text, err
 }
 
 func delimiter(c *Config, text string) (canonical string, err error) {
-	if c.Payload.Delimiter, err = regexp.Compile(text); err == nil && c.Payload.Delimiter.MatchString("") {
+	c.Payload.Delimiter, err = regexp.Compile(text)
+	if err == nil && c.Payload.Delimiter.MatchString("") {
 		err = fmt.Errorf("%q matches everywhere; it is a regular expression, so write a bar as \\|", text)
 	}
 	return text, err
@@ -194,7 +199,8 @@ func throughput(c *Config, text string) (string, error) {
 	if err != nil || !ramp {
 		return rateText(from), err
 	}
-	if c.RampTo, err = rate(second); err == nil && (from.PerSecond == 0 || c.RampTo.PerSecond == 0 || from.InBytes != c.RampTo.InBytes) {
+	c.RampTo, err = rate(second)
+	if err == nil && (from.PerSecond == 0 || c.RampTo.PerSecond == 0 || from.InBytes != c.RampTo.InBytes) {
 		err = errors.New("a ramp needs two rates of one kind, as in 10k..100k or 1MB/s..50MB/s")
 	}
 	return rateText(from) + ".." + rateText(c.RampTo), err
@@ -203,7 +209,8 @@ func throughput(c *Config, text string) (string, error) {
 func recordSize(c *Config, text string) (string, error) {
 	first, second, varied := strings.Cut(text, "..")
 	low, err := size(func(c *Config) *int { return &c.Payload.MinSize }, 1, maxRecordBytes)(c, first)
-	if c.Payload.MaxSize = c.Payload.MinSize; err != nil || !varied {
+	c.Payload.MaxSize = c.Payload.MinSize
+	if err != nil || !varied {
 		return low, err
 	}
 	high, err := size(func(c *Config) *int { return &c.Payload.MaxSize }, c.Payload.MinSize, maxRecordBytes)(c, second)

@@ -98,7 +98,8 @@ func securityProperties() (rows []Row) {
 			c.security[name] = text
 			return text, nil
 		})
-		row.Group, row.secret = "Security", slices.Contains(strings.Fields(secret), name)
+		row.Group = "Security"
+		row.secret = slices.Contains(strings.Fields(secret), name)
 		rows = append(rows, row)
 	}
 	return rows
@@ -136,15 +137,18 @@ func (c *Config) noteUnhonoured(name, where string) {
 		c.note(warning.PropertyIgnored, "%s (%s) is ignored: %s.", name, where, reason)
 		return
 	}
+
 	var known []string
 	for _, row := range Table {
 		known = append(known, row.Property)
 	}
+
 	// A line that lost its continuation is read as a key, and may be a piece of a secret.
 	if !plainKey.MatchString(name) {
 		c.note(warning.PropertyUnknown, "%s is not a client property, so it is ignored; does the line before it lack a backslash?", where)
 		return
 	}
+
 	c.note(warning.PropertyUnknown, "%s (%s) is not a Kafka client property, so it is ignored%s", name, where,
 		cmp.Or(problem.Suggest(name, known), "."))
 }

@@ -67,10 +67,12 @@ func parse(mode Mode, given Given) (*Config, problem.List) {
 	if file, ok := given["command-config"]; ok && file.Text != "" {
 		problems.Merge(file.Where, c.given.readProperties(file.Text))
 	}
+
 	maps.Copy(c.given, given)
 	for i := range Table {
 		c.parseRow(&Table[i], &problems)
 	}
+
 	for _, name := range slices.Sorted(maps.Keys(c.given)) {
 		family, key, _ := strings.Cut(name, ".")
 		switch value := c.given[name]; {
@@ -78,11 +80,14 @@ func parse(mode Mode, given Given) (*Config, problem.List) {
 		case family == CommandProperty:
 			c.noteUnhonoured(key, strings.TrimSuffix(value.Where, " "+key))
 		case family == TopicConfig:
-			c.TopicConfigs[key], c.Effective[name] = value.Text, value.Text
+			c.TopicConfigs[key] = value.Text
+			c.Effective[name] = value.Text
 		default:
-			c.Cluster.BrokerConfigs[key], c.Effective[name] = value.Text, value.Text
+			c.Cluster.BrokerConfigs[key] = value.Text
+			c.Effective[name] = value.Text
 		}
 	}
+
 	c.Effective = Redacted(c.Effective)
 	return c, problems
 }
@@ -92,6 +97,7 @@ func (g Given) readProperties(path string) error {
 	if err != nil {
 		return err
 	}
+
 	entries, err := properties.Parse(path, text)
 	for _, entry := range entries {
 		if entry.Key != "" {
@@ -120,7 +126,7 @@ func (c *Config) parseRow(row *Row, problems *problem.List) {
 		value = Value{Text: row.Default}
 	}
 
-	if row.Name != "payload-delimiter" { // which may well be a space
+	if row.Name != "payload-delimiter" { // A delimiter may well be a space.
 		value.Text = strings.TrimSpace(value.Text)
 	}
 	canonical, err := row.parse(c, value.Text)

@@ -58,6 +58,7 @@ func (c *Config) checkCluster(problems *problem.List) {
 			c.note(warning.SettingIgnored, "kafka-home has no effect without --cluster kafka.")
 		}
 	}
+
 	if c.Include != nil && (c.Topic != "" || !c.Remote()) {
 		problems.Add(c.Where("include"), "needs --bootstrap-server, and takes the place of --topic")
 	}
@@ -79,6 +80,7 @@ func (c *Config) CheckEmbedded() error {
 			}
 		}
 	}
+
 	check(BrokerConfig, c.Cluster.BrokerConfigs, embedded.BrokerConfigs)
 	check(TopicConfig, c.TopicConfigs, embedded.TopicConfigs)
 	return problems.Err()
@@ -94,6 +96,7 @@ func (c *Config) checkLoad(problems *problem.List) {
 	if c.WarmupRecords > 0 && c.Records > 0 && c.WarmupRecords >= c.Records {
 		problems.Add(c.Where("warmup-records"), "is a part of num-records, so it must be less than %s", units.Whole(c.Records))
 	}
+
 	if c.WarmupRecords > 0 && c.Warmup > 0 {
 		problems.Add(c.Where("warmup-records"), "give warmup or warmup-records, not both")
 	}
@@ -103,6 +106,7 @@ func (c *Config) checkLoad(problems *problem.List) {
 	if c.Throughput != c.RampTo && (c.Mode == Consume || c.Mode == Rebalance) {
 		problems.Add(c.Where("throughput"), "a ramp does not apply to %s", c.Mode)
 	}
+
 	if c.OneAtATime && (c.Producers > 1 || c.Groups > 1 || c.Client.Producer.TransactionDuration > 0) {
 		problems.Add(c.Where("one-at-a-time"), "needs one producer, one consumer group and no transactions")
 	}
@@ -113,6 +117,7 @@ func (c *Config) checkLoad(problems *problem.List) {
 		problems.Add(c.Where(CommandProperty+".session.timeout.ms"), "session.timeout.ms must be above heartbeat.interval.ms (%v)",
 			s.Heartbeat)
 	}
+
 	if s := &c.Client.Consumer; s.Protocol == client.ServerSide && s.Strategy == client.RoundRobin {
 		problems.Add(c.Where("assignment-strategy"), "group.protocol=consumer has no round-robin; use range or sticky")
 	}
@@ -129,6 +134,7 @@ func (c *Config) checkProducer(problems *problem.List) {
 	case !p.Idempotent && p.TransactionDuration > 0:
 		problems.Add(c.Where(Idempotence), "transactions need enable.idempotence")
 	}
+
 	if p.TransactionDuration >= p.TransactionTimeout {
 		problems.Add(c.Where("transaction-duration"), "must be below transaction.timeout.ms (%v), or the broker aborts every transaction",
 			p.TransactionTimeout)
@@ -155,6 +161,7 @@ func (c *Config) checkWorkers(problems *problem.List) {
 		}
 		return
 	}
+
 	switch {
 	case !c.Remote():
 		problems.Add(c.Where("workers"), "workers share a running cluster; add --bootstrap-server")
@@ -165,6 +172,7 @@ func (c *Config) checkWorkers(problems *problem.List) {
 	case c.Worker >= c.Workers:
 		problems.Add(c.Where("worker"), "counts from 0, so it must be below %d", c.Workers)
 	}
+
 	if c.Records > 0 && c.Records-c.WarmupRecords < int64(c.Workers) {
 		problems.Add(c.Where("num-records"), "leaves a worker with no record to measure")
 	}

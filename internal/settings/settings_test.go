@@ -85,6 +85,7 @@ func TestAutoTakesTheBatchEngineOnlyWhereItIsFaithful(t *testing.T) {
 			t.Errorf("produce %s: got engine %s, want %s", pairs, got, want)
 		}
 	}
+
 	for pairs, want := range map[string]Engine{"compression=lz4": BatchEngine, "processing-time=1ms": ClientEngine,
 		"isolation.level=read_committed": ClientEngine} {
 		if got := mustResolve(t, Consume, pairs).Engine; got != want {

@@ -40,6 +40,7 @@ func open(t *testing.T) *page {
 	if os.Geteuid() == 0 {
 		flags = append(flags, "--no-sandbox")
 	}
+
 	chromium := kafkatest.Command(t, cmp.Or(os.Getenv("CHROMIUM"), "chromium"),
 		append(flags, "--user-data-dir="+t.TempDir(), "about:blank")...)
 	theirIn, commands, err := os.Pipe()
@@ -64,7 +65,8 @@ func (p *page) next() message {
 	data, err := p.answers.ReadString(0)
 	kafkatest.Must(p.t, err)
 	m := *kafkatest.Decode[message](p.t, strings.TrimSuffix(data, "\x00"))
-	if p.events = append(p.events, m); m.Error != nil {
+	p.events = append(p.events, m)
+	if m.Error != nil {
 		p.t.Fatalf("%s", m.Error)
 	}
 	return m
@@ -101,6 +103,7 @@ func (p *page) show(saved []byte) {
 	p.call("Page.navigate", fmt.Sprintf(`{"url": %q}`, address))
 	kafkatest.Eventually(p.t, "the page has loaded",
 		func() bool { return p.evaluate("location.href + document.readyState") == address+"complete" })
+
 	requests := 0
 	for _, event := range p.events {
 		switch event.Method {
@@ -110,6 +113,7 @@ func (p *page) show(saved []byte) {
 			p.t.Errorf("%s: %s", event.Method, event.Params)
 		}
 	}
+
 	if requests != 1 {
 		p.t.Errorf("%d requests, and the page itself should be the only one", requests)
 	}
@@ -145,7 +149,7 @@ func TestTablesSortByValueAndNamesStayText(t *testing.T) {
 	p := open(t)
 	p.show(bytes.ReplaceAll(saved(t, testdata+"v1/sweep.json"), []byte(`"name": "quickstart"`), []byte(`"name": "`+name+`"`)))
 	if got := p.evaluate(`document.querySelector("h1").textContent`); got != "Sweep "+name {
-		t.Error(got)
+		t.Errorf("got the heading %q, want the name as text", got)
 	}
 	const clickAndRead = `(() => {
 		const title = [...document.querySelectorAll("th")].find(th => th.textContent === "records/s");
@@ -154,6 +158,6 @@ func TestTablesSortByValueAndNamesStayText(t *testing.T) {
 		return values.slice(1).map((value, i) => Math.sign(value - values[i]));
 	})()`
 	if up, down := p.evaluate(clickAndRead), p.evaluate(clickAndRead); up != "1,1,1" || down != "-1,-1,-1" {
-		t.Errorf("the steps between rows are %s, and then %s", up, down)
+		t.Errorf("got the steps %s between rows, and then %s; want all rising, and then all falling", up, down)
 	}
 }

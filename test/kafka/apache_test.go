@@ -52,6 +52,7 @@ func both(t *testing.T, class, script, line string, code int) (theirs, ours stri
 	if !slices.Equal(theirLines, ourLines) || len(ourLines) == 0 || len(theirMetrics) > 0 != (len(ourMetrics) > 0) {
 		t.Errorf("%s\nApache:\n%s\nkperf:\n%s", line, strings.Join(theirLines, "\n"), strings.Join(ourLines, "\n"))
 	}
+
 	for _, metric := range ourMetrics {
 		if !slices.Contains(theirMetrics, metric) {
 			t.Errorf("Apache's tool has no metric %s", metric)
@@ -74,6 +75,7 @@ func TestTheProducerToolsAgree(t *testing.T) {
 		kafkatest.Must(t, err)
 		theirs, ours := both(t, "ProducerPerformance", "kafka-producer-perf-test.sh",
 			"--topic "+name+"-TOOL --num-records 300 --throughput 1000 "+flags, 0)
+
 		summaries := regexp.MustCompile(`(?m)^(\d+ [a-z ]*)records sent.*99.9th`)
 		count := func(output string) (counts string) {
 			for _, found := range summaries.FindAllStringSubmatch(output, -1) {
@@ -81,6 +83,7 @@ func TestTheProducerToolsAgree(t *testing.T) {
 			}
 			return counts
 		}
+
 		// Which records exist, and where those with keys went.
 		content := func(topic string) map[string]bool {
 			expectations := map[string]bool{}
@@ -93,6 +96,7 @@ func TestTheProducerToolsAgree(t *testing.T) {
 			}
 			return expectations
 		}
+
 		if a, b := content(name+"-apache"), content(name+"-kperf"); count(theirs) != count(ours) || !maps.Equal(a, b) {
 			t.Errorf("%s: Apache sent %s as %v; kperf %s as %v", name, count(theirs), a, count(ours), b)
 		}
@@ -111,10 +115,12 @@ func TestTheConsumerToolsAgree(t *testing.T) {
 			t.Errorf("Apache read %v, and kperf %v", a[1:], b[1:])
 		}
 	}
+
 	detailed := func(process *kafkatest.Process) []string {
 		lines, _ := shape(strings.ReplaceAll(process.Expect(0), "-", "")) // Apache's first row can have a negative time
 		return slices.Compact(lines)
 	}
+
 	flags := "--topic read --num-records 2000 --show-detailed-stats --reporting-interval 1" + on
 	if a, b := detailed(apache(t, "ConsumerPerformance", flags)),
 		detailed(kperf.Command(t, "consume --format apache --throughput 4000 "+flags)); !slices.Equal(a, b) {
@@ -145,6 +151,7 @@ func TestOtherClientsUseTheEmbeddedCluster(t *testing.T) {
 		"--topic mixed --num-records 5003 --timeout 60000 --bootstrap-server "+address).Expect(0); !strings.Contains(out, ", 5003, ") {
 		t.Error(out)
 	}
+
 	if out := kafkatest.Command(t, "kcat", "-b", address, "-G", "readers", "-o", "beginning", "-e", "-q",
 		"mixed").Expect(0); strings.Count(out, "\n") != 5003 {
 		t.Errorf("kcat read %d records", strings.Count(out, "\n"))
@@ -168,6 +175,7 @@ func TestPropertiesReadAsJavaReadsThem(t *testing.T) {
 			texts[i] += pieces[random.IntN(len(pieces))]
 		}
 	}
+
 	java := kafkatest.Command(t, "java", kafkatest.WriteFile(t, "Read.java", javaReader), kafkatest.WriteFile(t, "texts", strings.Join(texts, "\x00"))).Expect(0)
 	answers := strings.Split(java, "\n")
 	for i, text := range texts {
@@ -176,6 +184,7 @@ func TestPropertiesReadAsJavaReadsThem(t *testing.T) {
 		for _, e := range entries {
 			last[e.Key] = hex.EncodeToString([]byte(e.Key + "\x00" + e.Value))
 		}
+
 		delete(last, "") // kperf ignores an empty key
 		got := strings.Join(slices.Sorted(maps.Values(last)), " ")
 		if err != nil {

@@ -31,12 +31,14 @@ func TestEndOffsetsEqualTheReportAndApacheReadsItAllBack(t *testing.T) {
 			}
 		}
 	}
+
 	flags := fmt.Sprintf("%s --include matrix-.* --num-records %d --timeout 60000 --command-property check.crcs=true", on, records)
 	rows := strings.Split(strings.TrimSpace(apache(t, "ConsumerPerformance", flags).Expect(0)), "\n")
 	if row := strings.Split(rows[len(rows)-1], ", "); records != 30*3001 || row[4] != fmt.Sprint(records) ||
 		row[2] != fmt.Sprintf("%.4f", float64(bytes)/(1<<20)) {
 		t.Errorf("kperf wrote %d records of %d bytes, and Apache's consumer read %v", records, bytes, rows)
 	}
+
 	for _, more := range []string{"--engine batch --consumers 2", "--engine client",
 		"--engine batch --consumers 2 --command-property group.protocol=consumer"} {
 		if c := measure(t, "consume%s %s", flags, more).Consume; c.Records != records || c.Bytes != bytes {
@@ -56,6 +58,7 @@ func TestAKilledLeaderCostsTimeAndNoRecord(t *testing.T) {
 	brokers, err := kafka.Start(t.Context(), kafka.Config{Home: home, Brokers: 3, Dir: t.TempDir()})
 	kafkatest.Must(t, err)
 	defer brokers.Close()
+
 	address, runs := strings.Join(brokers.Addresses(), ","), map[string]*kafkatest.Process{}
 	for topic, command := range map[string]string{"client": "produce --engine client", "batch": "produce --engine batch",
 		"e2e": "e2e --timeout 90s"} {
@@ -63,6 +66,7 @@ func TestAKilledLeaderCostsTimeAndNoRecord(t *testing.T) {
 			" --topic-config min.insync.replicas=2 --acks all --throughput 1000 --record-size 200 --num-records 30000 --format json")
 		kafkatest.Must(t, runs[topic].Start())
 	}
+
 	cl := admin(t, address)
 	kafkatest.Eventually(t, "all three are under way", func() bool {
 		ends, _ := cl.ListEndOffsets(t.Context(), "client", "batch", "e2e")
@@ -72,6 +76,7 @@ func TestAKilledLeaderCostsTimeAndNoRecord(t *testing.T) {
 		}
 		return started == 3
 	})
+
 	brokers.Kill(2) // it leads two of each topic's six partitions
 	for topic, run := range runs {
 		r := kafkatest.Decode[perf.Result](t, run.Expect(0))
@@ -81,7 +86,7 @@ func TestAKilledLeaderCostsTimeAndNoRecord(t *testing.T) {
 			t.Errorf("%s: %d records, p95 %v ms, series %+v", topic, p.Records, p.Latency.P95, r.Series)
 		}
 		if e := r.EndToEnd; topic == "e2e" && (e.Lost+e.Duplicated+e.Reordered+e.Unread > 0 || r.Consume.Records != 30000) {
-			t.Errorf("%+v", e)
+			t.Errorf("got %+v, want all 30,000 records read once and in order", e)
 		}
 	}
 }
@@ -92,16 +97,18 @@ func TestInspectAgreesWithTheCluster(t *testing.T) {
 	for _, group := range groups {
 		measure(t, "consume%s --topic seen --num-records 400 --group %s", on, group)
 	}
+
 	found := kafkatest.Decode[inspect.Result](t, kperf.Command(t, "inspect --topic seen --window 100ms --format json"+on).Expect(0))
 	if topic := found.Topics[0]; *topic.Bytes != written.WireBytes || topic.Sample.RecordBytes != 300 || topic.Replication != 3 ||
 		found.Controller != 1 || len(found.Groups) != len(groups) {
 		t.Errorf("%d wire bytes were written: %+v", written.WireBytes, found)
 	}
+
 	offsets, err := admin(t, shared).Metadata(t.Context(), "__consumer_offsets")
 	kafkatest.Must(t, err)
 	for _, group := range found.Groups {
 		if group.Lag != 500 || offsets.Topics["__consumer_offsets"].Partitions[*group.OffsetsPartition].Leader != group.Coordinator {
-			t.Errorf("%+v", group)
+			t.Errorf("got %+v, want a lag of 500 and the leader of its offsets as coordinator", group)
 		}
 	}
 }
@@ -131,8 +138,9 @@ func TestWorkersMergeExactlyAndADeadOneIsNamed(t *testing.T) {
 	}
 
 	whole := kafkatest.Decode[perf.Result](t, start("whole", "--num-records 40003 --record-size 100")[0].Expect(0))
-	if expectStored(t, shared, "whole", whole.Produce.Records); whole.Produce.Records != 40003 || whole.Produce.Latency.Count != 40003 {
-		t.Errorf("%+v", whole.Produce)
+	expectStored(t, shared, "whole", whole.Produce.Records)
+	if whole.Produce.Records != 40003 || whole.Produce.Latency.Count != 40003 {
+		t.Errorf("got %+v, want 40,003 records and as many latencies", whole.Produce)
 	}
 
 	workers = start("partial", "--duration 8s --throughput 400 --worker-timeout 10s")
@@ -144,7 +152,7 @@ func TestWorkersMergeExactlyAndADeadOneIsNamed(t *testing.T) {
 	})
 	kafkatest.Must(t, workers[2].Process.Kill())
 	if r := kafkatest.Decode[perf.Result](t, workers[0].Expect(1)); !slices.Equal(r.Workers.Missing, []int{2}) || r.Workers.Merged != 3 {
-		t.Errorf("%q: %+v", r.Failure, r.Workers)
+		t.Errorf("got %q with %+v, want three merged and worker 2 missing", r.Failure, r.Workers)
 	}
 }
 
@@ -152,9 +160,11 @@ func TestTheBrokersAndTheirFolderGoWithKperf(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	failed := kperf.Command(t, "produce --cluster kafka --brokers 1 --broker-config num.io.threads=none")
-	if failed.Expect(1); !strings.Contains(failed.Err.String(), "num.io.threads") {
+	failed.Expect(1)
+	if !strings.Contains(failed.Err.String(), "num.io.threads") {
 		t.Errorf("the broker's log is not shown: %s", &failed.Err)
 	}
+
 	_, broker := kperf.Broker(t, "--cluster kafka --brokers 1")
 	kafkatest.Command(t, "pgrep", "-f", temporary).Expect(0)
 	kafkatest.Must(t, broker.Process.Kill())

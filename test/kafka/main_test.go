@@ -42,14 +42,17 @@ func withCluster(m *testing.M) (int, error) {
 		return 0, err
 	}
 	defer os.RemoveAll(dir)
+
 	if kperf, err = kafkatest.Build(dir); err != nil {
 		return 0, err
 	}
+
 	running, err := cluster.StartChild(context.Background(), string(kperf), cluster.Spec{Kind: cluster.Kafka, Brokers: 3, KafkaHome: home})
 	if err != nil {
 		return 0, err
 	}
 	defer running.Stop()
+
 	shared, sharedDir = strings.Join(running.Addresses, ","), running.Dir
 	on = " --bootstrap-server " + shared
 	return m.Run(), nil
@@ -83,6 +86,7 @@ func expectStored(t *testing.T, address, topic string, want int64) {
 		ends.Each(func(end kadm.ListedOffset) { stored += end.Offset })
 		return stored >= want
 	})
+
 	if stored != want {
 		t.Errorf("%s holds %d records, and kperf reported %d", topic, stored, want)
 	}

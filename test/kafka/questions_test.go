@@ -38,9 +38,11 @@ func TestCalibratePlanAndVerify(t *testing.T) {
 			measured = append(measured, input.Name)
 		}
 	}
+
 	if got := strings.Join(measured, " "); got != "record-size compression-ratio producer-mbps consumer-mbps broker-mbps" {
 		t.Errorf("measured: %s", got)
 	}
+
 	// How fast this machine is decides whether the latencies are met, so exit code 3 will do.
 	process := kperf.Command(t, "sweep "+scenario+" --warmup 1s --duration 3s --timeout 60s --format json"+on)
 	_ = process.Run()

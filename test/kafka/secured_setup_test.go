@@ -136,6 +136,7 @@ func (s *secured) relay(client, broker net.Conn) {
 		if _, err := io.ReadFull(client, frame); err != nil {
 			return
 		}
+
 		reader := kbin.Reader{Src: frame}
 		key, request, _, _ := reader.Int16(), kmsg.ProduceRequest{Version: reader.Int16()}, reader.Int32(), reader.NullableString()
 		if fault := s.fault.Load(); key == kmsg.Produce.Int16() && fault != nil {
@@ -145,6 +146,7 @@ func (s *secured) relay(client, broker net.Conn) {
 				s.fault.Store(nil)
 			}
 		}
+
 		if _, err := broker.Write(append(binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame...)); err != nil {
 			return
 		}
@@ -157,10 +159,12 @@ func startSecured(t *testing.T) *secured {
 	for i, port := range kafkatest.FreePorts(t, len(names)) {
 		s.ports[names[i]] = port
 	}
+
 	s.shell(t, makeStores)
 	s.startKerberos(t)
 	s.startTokenServer(t)
 	s.startProxy(t)
+
 	listeners, advertised := []string{}, []string{fmt.Sprint("PLAINTEXT://127.0.0.1:", s.ports["PLAINTEXT"])}
 	for _, name := range names[:6] {
 		listeners = append(listeners, fmt.Sprintf("%s://127.0.0.1:%d", name, s.ports[name]))
@@ -170,6 +174,7 @@ func startSecured(t *testing.T) *secured {
 			advertised = append(advertised, name+"://"+s.address(name))
 		}
 	}
+
 	const modules = "org.apache.kafka.common.security."
 	t.Setenv("JAVA_TOOL_OPTIONS", "-Djava.security.krb5.conf="+os.Getenv("KRB5_CONFIG"))
 	broker, err := kafka.Start(t.Context(),

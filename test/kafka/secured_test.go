@@ -24,10 +24,12 @@ func (s *secured) try(t *testing.T, code int, listener, properties, line string)
 		kafkatest.Must(t, err)
 		return strings.ReplaceAll(strings.TrimSpace(string(data)), "\n", " \\\n  ")
 	})
+
 	address := listener
 	if !strings.Contains(listener, ":") {
 		address = s.address(listener)
 	}
+
 	text := strings.NewReplacer("SECRET", secret, "\n", "\r\n").Replace("\ufeffbootstrap.servers=" + address + "\n" + properties + "\n")
 	page := filepath.Join(t.TempDir(), "page.html")
 	process := kperf.Command(t, line, "--command-config", kafkatest.WriteFile(t, "client.properties", text), "-o", page)

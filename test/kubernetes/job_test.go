@@ -36,6 +36,7 @@ func startAPIServer(t *testing.T) func(manifest string) (status int, body string
 		kafkatest.Must(t, server.Start())
 		t.Cleanup(func() { _, _ = server.Process.Kill(), server.Wait() })
 	}
+
 	web := http.Client{Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}} // it signs its own certificate
 	send := func(method, path, body string) (int, string) {
 		request, _ := http.NewRequestWithContext(t.Context(), method, fmt.Sprint("https://127.0.0.1:", ports[2], path),
@@ -49,10 +50,12 @@ func startAPIServer(t *testing.T) func(manifest string) (status int, body string
 		answer, _ := io.ReadAll(response.Body)
 		return response.StatusCode, string(answer)
 	}
+
 	kafkatest.Eventually(t, "the API server is ready", func() bool {
 		status, _ := send(http.MethodGet, "/api/v1/namespaces/default", "")
 		return status == http.StatusOK
 	})
+
 	return func(manifest string) (int, string) {
 		return send(http.MethodPost, "/apis/batch/v1/namespaces/default/jobs?fieldValidation=Strict", manifest)
 	}

@@ -30,14 +30,14 @@ func shell(t *testing.T, dir, script string, environment ...string) string {
 func expectQuickstart(t *testing.T, output string) {
 	t.Helper()
 	if !strings.Contains(output, "Best throughput") || !strings.Contains(output, "kperf-quickstart.svg") {
-		t.Error(output)
+		t.Errorf("got %s, want the best cell and the name of the chart", output)
 	}
 }
 
 func TestAnArchiveRunsTheQuickstart(t *testing.T) {
 	dist := filepath.Join(checkout(t), "dist")
 	if sums := shell(t, dist, "shasum -a 256 -c SHA256SUMS"); strings.Count(sums, ": OK") != 6 {
-		t.Error(sums)
+		t.Errorf("got %s, want six good checksums", sums)
 	}
 	expectQuickstart(t, shell(t, t.TempDir(), `tar xzf "$DIST"/*-`+runtime.GOOS+"-"+runtime.GOARCH+`.tar.gz --strip-components 1
 		test -f LICENSE; go version -m kperf | grep -q CGO_ENABLED=0; PATH= ./kperf sweep quickstart --runs 1`, "DIST="+dist))
@@ -71,6 +71,7 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 		"sweep": " --duration 300ms --warmup 0 --runs 1",
 		"limit": " --duration 300ms --confirm 1s --max-time 10s",
 	}
+
 	ran := 0
 	for _, block := range shellBlock.FindAllStringSubmatch(string(readme), -1) {
 		for line := range strings.Lines(strings.ReplaceAll(block[1], "\\\n", "")) {
@@ -83,12 +84,15 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 				// a slow machine may miss an expectation
 				line = strings.ReplaceAll(line, "localhost:9092", address) + shorter[words[1]] + " || test $? = 3"
 			}
+
 			output := shell(t, clone, line, "GOBIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))
-			if ran++; ran == 1 {
+			ran++
+			if ran == 1 {
 				expectQuickstart(t, output)
 			}
 		}
 	}
+
 	if ran < 5 {
 		t.Errorf("only %d commands were found", ran)
 	}

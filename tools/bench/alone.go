@@ -17,11 +17,13 @@ func (b *bench) onSink(ctx context.Context, name string, part func(produce func(
 	if !b.only.MatchString(name) {
 		return nil
 	}
+
 	sink, err := b.startBroker(ctx, false)
 	if err != nil {
 		return err
 	}
 	defer sink.Stop()
+
 	return part(func(records int, flags string) (sample, error) {
 		return measure(ctx, records,
 			slices.Concat([]string{b.kperf, "produce", "--bootstrap-server", sink.Addresses[0], "--num-records", strconv.Itoa(records)},

@@ -19,7 +19,7 @@ const batchSize = 16384
 
 // floor runs one of the two programs that measure nothing: KIND ADDRESS TOPIC RECORDS SIZE.
 func floor(arguments []string) error {
-	records, _ := strconv.Atoi(arguments[3]) // this program wrote both
+	records, _ := strconv.Atoi(arguments[3]) // This program wrote both numbers.
 	size, _ := strconv.Atoi(arguments[4])
 	send := map[string]func(address, topic string, records, size int) error{"loop": plainLoop, "copy": bareCopy}[arguments[0]]
 	began := time.Now()
@@ -40,6 +40,7 @@ func plainLoop(address, topic string, records, size int) error {
 		return err
 	}
 	defer cl.Close()
+
 	ctx, value := context.Background(), make([]byte, size)
 	for range records {
 		cl.Produce(ctx, &kgo.Record{Value: value}, nil)

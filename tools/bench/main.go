@@ -29,6 +29,7 @@ func main() {
 		}
 		return
 	}
+
 	b := bench{kafkaHome: os.Getenv("KAFKA_HOME")}
 	flag.StringVar(&b.kperf, "kperf", "bin/kperf", "the binary to measure")
 	flag.IntVar(&b.runs, "runs", 5, "of each program; medians are printed")

@@ -78,6 +78,7 @@ func medians(samples []sample) sample {
 		slices.Sort(values)
 		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
 	}
+
 	return sample{
 		median(func(s sample) float64 { return s.rate }), median(func(s sample) float64 { return s.cpuSeconds }),
 		median(func(s sample) float64 { return s.peakBytes }), median(func(s sample) float64 { return s.wallSeconds }),

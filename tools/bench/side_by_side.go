@@ -64,6 +64,7 @@ func (b *bench) sideBySide(ctx context.Context) error {
 		return err
 	}
 	defer discard.Close()
+
 	fmt.Println("| work | program | records/s | ratio | CPU a record (ns) | ratio | peak memory (MB) | ratio | start to exit (s) " +
 		"|\n|---|---|--:|--:|--:|--:|--:|--:|--:|")
 	for _, onKafka := range []bool{false, true} {
@@ -83,16 +84,19 @@ func (b *bench) onOneBroker(ctx context.Context, onKafka bool, discard string, c
 		return err
 	}
 	defer broker.Stop()
+
 	s := stage{bench: b, address: broker.Addresses[0], discard: discard, dir: broker.Dir}
 	if s.admin, err = kgo.NewClient(kgo.SeedBrokers(s.address)); err != nil {
 		return err
 	}
 	defer s.admin.Close()
-	for warmups := 0; onKafka && warmups < 8; warmups++ { // of the broker's JVM
+
+	for warmups := 0; onKafka && warmups < 8; warmups++ { // These runs warm the broker's JVM.
 		if _, err := s.once(ctx, work{records: 10_000_000, size: 100, codec: "none"}, batchEngine); err != nil {
 			return err
 		}
 	}
+
 	for _, w := range chosen {
 		if err := s.compare(ctx, w); err != nil {
 			return err
@@ -106,7 +110,9 @@ func (s *stage) compare(ctx context.Context, w work) error {
 	if err := s.prepare(ctx, w); err != nil {
 		return err
 	}
-	programs, samples := append([]program{apacheTool}, w.programs...), map[program][]sample{}
+
+	programs := append([]program{apacheTool}, w.programs...)
+	samples := map[program][]sample{}
 	for range s.runs {
 		for _, p := range programs {
 			one, err := s.once(ctx, w, p)
@@ -116,6 +122,7 @@ func (s *stage) compare(ctx context.Context, w work) error {
 			samples[p] = append(samples[p], one)
 		}
 	}
+
 	base := medians(samples[apacheTool])
 	for _, p := range programs {
 		m, name := medians(samples[p]), ""
@@ -142,10 +149,12 @@ func (s *stage) prepare(ctx context.Context, w work) error {
 		_, err := measure(ctx, w.records, s.command(work{records: w.records, size: w.size, codec: w.codec}, batchEngine, filledTopic)...)
 		return err
 	}
+
 	pool, err := payload.Store{}.NewPool(payload.Spec{Kind: payload.Letters, MinSize: w.size, MaxSize: w.size, Keys: payload.NoKeys}, 0)
 	if err != nil {
 		return err
 	}
+
 	var lines []byte
 	for source := pool.Source(0); len(lines) < units.MiB; {
 		lines = append(append(lines, source.Value(0, nil)...), '\n')
@@ -158,6 +167,7 @@ func (s *stage) once(ctx context.Context, w work, p program) (sample, error) {
 	if w.consume {
 		return measure(ctx, w.records, s.command(w, p, filledTopic)...)
 	}
+
 	names := []string{topics.Name("", false)}
 	err := topics.Create(ctx, s.admin, names, topics.Shape{Partitions: partitions, Replication: 1})
 	if err == nil {
@@ -166,15 +176,18 @@ func (s *stage) once(ctx context.Context, w work, p program) (sample, error) {
 	if err != nil {
 		return sample{}, err
 	}
+
 	one, err := measure(ctx, w.records, s.command(w, p, names[0])...)
 	return one, errors.Join(err, topics.Delete(ctx, s.admin, names))
 }
 
 // command gives Apache's tool and kperf the same flags.
 func (s *stage) command(w work, p program, topic string) []string {
-	records, size := strconv.Itoa(w.records), strconv.Itoa(w.size)
+	records := strconv.Itoa(w.records)
+	size := strconv.Itoa(w.size)
 	flags := []string{"--bootstrap-server", s.address, "--topic", topic, "--num-records", records}
 	class := "ConsumerPerformance"
+
 	subcommand := "consume"
 	if !w.consume {
 		values := []string{"--record-size", size}
@@ -185,6 +198,7 @@ func (s *stage) command(w work, p program, topic string) []string {
 		flags = slices.Concat(flags, values,
 			strings.Fields("--throughput -1 --command-property acks=1 batch.size=16384 compression.type="+w.codec))
 	}
+
 	switch p {
 	case batchEngine:
 		return slices.Concat([]string{s.kperf, subcommand, "--format=apache", "--engine=batch"}, flags)

@@ -69,6 +69,7 @@ func Start(config Config) (*Cluster, error) {
 	} else {
 		options = append(options, kfake.ClusterID(ID), kfake.DataDir(filepath.Join(config.Dir, "leaders")))
 	}
+
 	c.admin.Lock()
 	fake, err := kfake.NewCluster(options...)
 	c.fake = fake
@@ -77,9 +78,11 @@ func Start(config Config) (*Cluster, error) {
 		c.end()
 		return nil, err
 	}
+
 	if config.Sink {
 		return c, nil
 	}
+
 	for broker := range config.Brokers {
 		f, err := startFollower(c, int32(broker))
 		if err != nil {
@@ -88,6 +91,7 @@ func Start(config Config) (*Cluster, error) {
 		}
 		c.followers = append(c.followers, f)
 	}
+
 	c.workers.Go(c.enforceRetention)
 	return c, nil
 }
@@ -131,9 +135,10 @@ func (c *Cluster) Close() {
 	for _, f := range c.followers {
 		f.cl.Close()
 	}
+
 	c.withFake(func(fake *kfake.Cluster) {
 		for _, t := range c.allTopics() {
-			_ = fake.DeleteTopic(t.name) // or kfake would flush the logs to disk first
+			_ = fake.DeleteTopic(t.name) // Otherwise kfake would flush the logs to disk first.
 		}
 		fake.Close()
 		c.fake = nil

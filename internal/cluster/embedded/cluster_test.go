@@ -82,6 +82,7 @@ func (h *harness) checkFollowers(topic string, followers int) {
 			r.mu.Lock()
 			leader := h.fake.PartitionInfo(topic, int32(id))
 			names, _ := filepath.Glob(filepath.Join(r.dir, "*.log"))
+
 			next := leader.LogStartOffset
 			for _, name := range names {
 				data, err := os.ReadFile(name)
@@ -107,13 +108,15 @@ func TestMetadataTellsWhereTheReplicasAre(t *testing.T) {
 	kafkatest.Must(t, err)
 	described, err := h.admin.ListTopics(t.Context(), "t")
 	kafkatest.Must(t, err)
+
 	for id, p := range h.allTopics()[0].partitions {
 		want := []int32{int32(id % 3), int32((id + 1) % 3)}
 		if got := described["t"].Partitions[int32(id)]; got.Leader != want[0] || !slices.Equal(got.Replicas, want) ||
 			p.replicas[0].broker != want[1] {
-			t.Errorf("partition %d: %+v", id, got)
+			t.Errorf("partition %d: got %+v, want its leader and first follower to be %v", id, got, want)
 		}
 	}
+
 	kafkatest.Must(t, h.write(h.producer(), "t", 60))
 	h.checkFollowers("t", 1)
 }
@@ -130,7 +133,7 @@ func TestFollowersHoldWhatAcksAllAcknowledgedAndDropADeletedTopic(t *testing.T) 
 		_, err := h.admin.DeleteTopic(t.Context(), "made-on-demand")
 		kafkatest.Must(t, err)
 		if left := diskBytes(h.config.Dir); left > 50_000 {
-			t.Errorf("%d bytes are left", left)
+			t.Errorf("got %d bytes left, want at most 50,000", left)
 		}
 	}
 }
@@ -149,13 +152,15 @@ func TestAPausedFollowerBlocksAcksAllAndConsumersButNotAcksOne(t *testing.T) {
 	if all == nil {
 		all = kerr.ErrorForCode(response.Topics[0].Partitions[0].ErrorCode)
 	}
+
 	ctx, cancel := context.WithTimeout(t.Context(), 700*time.Millisecond)
 	defer cancel()
 	early := kafkatest.Client(t, h.address, kgo.ConsumeTopics("t")).PollFetches(ctx).NumRecords()
 	h.followers[2].paused.Unlock()
 	if leaderOnly != nil || !errors.Is(all, kerr.RequestTimedOut) || early > 0 {
-		t.Errorf("acks=1: %v; acks=all: %v; %d records were read early", leaderOnly, all, early)
+		t.Errorf("got errors %v at acks=1 and %v at acks=all, and %d records read early; want only a timeout at acks=all", leaderOnly, all, early)
 	}
+
 	kafkatest.Must(t, h.write(h.producer(), "t", 1))
 	h.checkFollowers("t", 2)
 }
@@ -168,6 +173,7 @@ func TestOldSegmentsGoUnlessTheTopicKeepsAll(t *testing.T) {
 	for range 30 {
 		kafkatest.Must(t, h.write(cl, "t", 300))
 	}
+
 	kafkatest.Eventually(t, "the logs fit", func() bool { return diskBytes(h.config.Dir) <= maxDisk })
 	h.checkFollowers("t", 2)
 	_, err := h.admin.CreateTopic(t.Context(), 1, 3, map[string]*string{"retention.bytes": new("-1")}, "kept")
@@ -183,6 +189,7 @@ func TestGarbageOnThePortIsSurvived(t *testing.T) {
 	h := start(t, 1e9)
 	frames := [][]byte{[]byte("GET / HTTP/1.1\r\n\r\n"), {0xff, 0xff, 0xff, 0xff}, {0, 0, 0, 0},
 		{0, 0, 0, 10, 0x7f, 0x7f, 0, 0, 0, 0, 0, 1, 0xff, 0xff}}
+
 	random := rand.New(rand.NewPCG(7, 8))
 	for range 2000 { // a sound header on a body of noise
 		frame := make([]byte, 14+random.IntN(40))
@@ -193,6 +200,7 @@ func TestGarbageOnThePortIsSurvived(t *testing.T) {
 		frame[5], frame[7] = byte(random.IntN(95)), byte(random.IntN(12))
 		frames = append(frames, frame)
 	}
+
 	for _, frame := range frames {
 		conn, err := new(net.Dialer).DialContext(t.Context(), "tcp", h.Addresses()[0])
 		kafkatest.Must(t, err)
@@ -201,13 +209,15 @@ func TestGarbageOnThePortIsSurvived(t *testing.T) {
 		_, _ = io.ReadAtLeast(conn, frame, 1) // an answer or a hang-up will do
 		conn.Close()
 	}
+
 	if _, err := h.admin.CreateTopic(t.Context(), 2e9, 1, nil, "huge"); !errors.Is(err, kerr.InvalidPartitions) {
-		t.Errorf("two billion partitions: %v", err)
+		t.Errorf("got error %v for two billion partitions, want INVALID_PARTITIONS", err)
 	}
+
 	h.create(3, 3)
 	kafkatest.Must(t, h.write(h.producer(), "t", 10))
 	if !strings.HasPrefix(h.address, "127.0.0.1:") {
-		t.Errorf("listening on %s", h.address)
+		t.Errorf("got the address %s, want one on loopback", h.address)
 	}
 }
 

@@ -26,6 +26,7 @@ func (c *Cluster) complete(response kmsg.Response, deadline time.Time) (changed 
 			names = append(names, t.Topic)
 		}
 	}
+
 	c.reconcile(names)
 	return false
 }
@@ -36,7 +37,9 @@ func (c *Cluster) completeProduce(response *kmsg.ProduceResponse, deadline time.
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
 			if p.ErrorCode == 0 && !c.awaitReplicas(c.replicasOf(t.Topic, t.TopicID, p.Partition), p.BaseOffset, deadline) {
-				p.ErrorCode, p.BaseOffset, changed = kerr.RequestTimedOut.Code, -1, true
+				p.ErrorCode = kerr.RequestTimedOut.Code
+				p.BaseOffset = -1
+				changed = true
 			}
 		}
 	}
@@ -48,10 +51,12 @@ func (c *Cluster) completeFetch(response *kmsg.FetchResponse, deadline time.Time
 	for _, t := range response.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
-			replicas, visible := c.replicasOf(t.Topic, t.TopicID, p.Partition), 0
+			replicas := c.replicasOf(t.Topic, t.TopicID, p.Partition)
+			visible := 0
 			for batch := range recordbatch.All(p.RecordBatches) {
 				if !c.awaitReplicas(replicas, batch.FirstOffset(), deadline) {
-					p.RecordBatches, changed = p.RecordBatches[:visible], true
+					p.RecordBatches = p.RecordBatches[:visible]
+					changed = true
 					break
 				}
 				visible += len(batch)

@@ -62,11 +62,13 @@ func (c *conn) Read(p []byte) (int, error) {
 			return 0, err
 		}
 	}
+
 	if len(c.prepared) > 0 {
 		n := copy(p, c.prepared)
 		c.prepared = c.prepared[n:]
 		return n, nil
 	}
+
 	n, err := c.in.Read(p[:min(len(p), c.passing)])
 	c.passing -= n
 	return n, err
@@ -78,6 +80,7 @@ func (c *conn) beginFrame() error {
 	if err != nil {
 		return err
 	}
+
 	size := sizeBytes + int(binary.BigEndian.Uint32(head))
 	if size > maxFrameBytes {
 		return errBadFrame
@@ -85,20 +88,27 @@ func (c *conn) beginFrame() error {
 	if head, err = c.in.Peek(min(size, headBytes)); err != nil {
 		return err
 	}
+
 	reader := kbin.Reader{Src: head[sizeBytes:]}
-	request, version, correlation, clientID := kmsg.RequestForKey(reader.Int16()), reader.Int16(), reader.Int32(), reader.NullableString()
+	request := kmsg.RequestForKey(reader.Int16())
+	version := reader.Int16()
+	correlation := reader.Int32()
+	clientID := reader.NullableString()
 	if request == nil || version < 0 {
 		return errBadFrame
 	}
-	if request.SetVersion(version); request.IsFlexible() {
+
+	request.SetVersion(version)
+	if request.IsFlexible() {
 		kmsg.SkipTags(&reader)
 	}
 	if !reader.Ok() {
 		return errBadFrame
 	}
+
 	switch request.(type) {
 	case *kmsg.ProduceRequest:
-		if request.IsFlexible() { // skip the transactional id
+		if request.IsFlexible() { // Both branches skip the transactional id.
 			reader.CompactNullableString()
 		} else {
 			reader.NullableString()
@@ -116,6 +126,7 @@ func (c *conn) beginFrame() error {
 	case *kmsg.MetadataRequest:
 		return c.prepareFrame(request, size, len(head)-len(reader.Src))
 	}
+
 	c.passing = size
 	return nil
 }
@@ -153,9 +164,11 @@ func (c *conn) Write(frame []byte) (int, error) {
 	h, ok := c.held[correlation]
 	delete(c.held, correlation)
 	c.mu.Unlock()
+
 	out := frame
 	if ok {
-		response, bodyAt := h.request.ResponseKind(), sizeBytes+4
+		response := h.request.ResponseKind()
+		bodyAt := sizeBytes + 4
 		if response.IsFlexible() {
 			bodyAt++ // no tags
 		}
@@ -163,6 +176,7 @@ func (c *conn) Write(frame []byte) (int, error) {
 			out = reframe(frame[:bodyAt], response.AppendTo)
 		}
 	}
+
 	_, err := c.Conn.Write(out)
 	return len(frame), err
 }

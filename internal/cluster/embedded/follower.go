@@ -38,6 +38,7 @@ func startFollower(c *Cluster, broker int32) (*follower, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	f := &follower{cluster: c, broker: broker, cl: cl}
 	for leader := range int32(c.config.Brokers) {
 		if leader != broker {
@@ -61,6 +62,7 @@ func (f *follower) followUntilChange(leader int32) {
 	c.mu.Lock()
 	unchanged := c.changed
 	c.mu.Unlock()
+
 	var all []followed
 	for _, t := range c.allTopics() {
 		for id, p := range t.partitions {
@@ -69,9 +71,11 @@ func (f *follower) followUntilChange(leader int32) {
 			}
 		}
 	}
+
 	if len(all) == 0 {
 		<-unchanged.Done()
 	}
+
 	for unchanged.Err() == nil {
 		stored, ok := f.fetch(unchanged, leader, all)
 		if !ok {
@@ -93,24 +97,29 @@ func (f *follower) among(replicas []*replica) *replica {
 // fetch copies one response, and returns how many partitions had something.
 func (f *follower) fetch(ctx context.Context, leader int32, all []followed) (stored int, ok bool) {
 	request := kmsg.NewPtrFetchRequest()
-	request.MaxWaitMillis, request.MinBytes, request.MaxBytes = fetchWaitMillis, 1, fetchResponseBytes
+	request.MaxWaitMillis = fetchWaitMillis
+	request.MinBytes = 1
+	request.MaxBytes = fetchResponseBytes
 	for _, p := range all {
 		p.AddTo(request, p.replica.end.Load(), fetchPartitionBytes)
 	}
+
 	response, err := request.RequestWith(ctx, f.cl.Broker(int(leader)))
 	if err != nil {
 		return 0, false
 	}
+
 	f.paused.RLock()
 	defer f.paused.RUnlock()
 	defer f.cluster.announceProgress()
+
 	ok = true
 	for _, topic := range response.Topics {
 		for _, answer := range topic.Partitions {
 			r := f.among(f.cluster.replicasOf(topic.Topic, topic.TopicID, answer.Partition))
 			size, end := recordbatch.Extent(answer.RecordBatches)
 			if r == nil || answer.ErrorCode != 0 {
-				ok = false // the topic is going, or retention is about to move the replica on
+				ok = false // The topic is being deleted, or retention is about to move the replica on.
 			} else if size > 0 && end > r.end.Load() {
 				stored++
 				ok = r.store(answer.RecordBatches[:size], end) == nil && ok
@@ -133,6 +142,7 @@ func (c *Cluster) awaitReplicas(replicas []*replica, offset int64, deadline time
 	if !slices.ContainsFunc(replicas, lacking) {
 		return true
 	}
+
 	timeout := time.NewTimer(time.Until(deadline))
 	defer timeout.Stop()
 	for c.life.Err() == nil {
@@ -142,6 +152,7 @@ func (c *Cluster) awaitReplicas(replicas []*replica, offset int64, deadline time
 		if !slices.ContainsFunc(replicas, lacking) {
 			return true
 		}
+
 		select {
 		case <-advanced:
 		case <-changed.Done():

@@ -36,18 +36,23 @@ func (r *replica) store(batches []byte, end int64) error {
 	if r.end.Load() == removed {
 		return nil
 	}
+
 	if len(r.segments) == 0 || r.activeSize >= r.segmentBytes {
 		if err := os.MkdirAll(r.dir, 0o700); err != nil {
 			return err
 		}
-		r.segments, r.activeSize = append(r.segments, r.end.Load()), 0
+		r.segments = append(r.segments, r.end.Load())
+		r.activeSize = 0
 	}
+
 	file, err := os.OpenFile(r.path(r.segments[len(r.segments)-1]), os.O_WRONLY|os.O_CREATE, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.WriteAt(batches, r.activeSize) // over whatever a failed write left
-	if err = errors.Join(err, file.Close()); err == nil {
+
+	_, err = file.WriteAt(batches, r.activeSize) // This overwrites whatever a failed write left.
+	err = errors.Join(err, file.Close())
+	if err == nil {
 		r.activeSize += int64(len(batches))
 		r.end.Store(end)
 	}
@@ -60,7 +65,7 @@ func (r *replica) trim(logStart int64) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for len(r.segments) > 1 && r.segments[1] <= logStart || len(r.segments) > 0 && r.end.Load() <= logStart {
-		_ = os.Remove(r.path(r.segments[0])) // the folder goes with the topic in any case
+		_ = os.Remove(r.path(r.segments[0])) // The folder is removed with the topic in any case.
 		r.segments = r.segments[1:]
 	}
 	r.end.Store(max(r.end.Load(), logStart))
@@ -71,5 +76,5 @@ func (r *replica) remove() {
 	defer r.mu.Unlock()
 	r.segments = nil
 	r.end.Store(removed)
-	_ = os.RemoveAll(r.dir) // the cluster's folder goes at its end in any case
+	_ = os.RemoveAll(r.dir) // The whole folder is removed when the cluster stops.
 }

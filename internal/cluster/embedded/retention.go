@@ -39,15 +39,17 @@ func (c *Cluster) trim(fake *kfake.Cluster, all []*topic) {
 			if !t.keepAll {
 				live += float64(log.NumBytes) * float64(t.replication)
 			}
-			if log.LogStartOffset > 0 && log.NumBytes > 0 { // its oldest segment is partly dead
+			if log.LogStartOffset > 0 && log.NumBytes > 0 { // Part of its oldest segment is already deleted.
 				unfreed += float64(t.segmentBytes) * float64(t.replication)
 			}
 		}
 	}
+
 	excess := 0.0
 	if allowed := max(0, retainedShare*float64(c.config.MaxDisk)-unfreed); live > allowed {
 		excess = 1 - allowed/live
 	}
+
 	for i, t := range all {
 		for id, log := range logs[i][:min(len(logs[i]), len(t.partitions))] {
 			start := log.LogStartOffset

@@ -108,12 +108,14 @@ func (c *Cluster) follow(fake *kfake.Cluster, name string) {
 	if info == nil {
 		return
 	}
+
 	config := func(key string) string {
 		if value := info.Configs[key]; value != nil {
 			return *value
 		}
 		return c.config.BrokerConfigs["log."+key]
 	}
+
 	t := &topic{name: name, id: info.TopicID, replication: min(info.NumReplicas, c.config.Brokers)}
 	t.segmentBytes, _ = strconv.ParseInt(config("segment.bytes"), 10, 64)
 	t.keepAll = config("retention.bytes") == "-1"
@@ -127,9 +129,10 @@ func (c *Cluster) follow(fake *kfake.Cluster, name string) {
 	if old != nil {
 		t.partitions = slices.Clone(old.partitions)
 	}
+
 	for id, count := len(t.partitions), len(fake.PartitionInfos(name)); id < count; id, placed = id+1, placed+1 {
 		p := partition{leader: int32(placed % c.config.Brokers)}
-		_ = fake.MoveTopicPartition(name, int32(id), p.leader) // fails only if a client has deleted the topic meanwhile
+		_ = fake.MoveTopicPartition(name, int32(id), p.leader) // It fails only if a client has deleted the topic.
 		for i := 1; i < t.replication && !c.config.Sink; i++ {
 			broker := (placed + i) % c.config.Brokers
 			dir := filepath.Join(c.config.Dir, fmt.Sprintf("follower-%d", broker), fmt.Sprintf("%x-%d", t.id, id))

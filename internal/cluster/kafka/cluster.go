@@ -58,9 +58,11 @@ func Java(home string) (string, error) {
 	if _, err := os.Stat(filepath.Join(home, "libs")); err != nil {
 		return "", fmt.Errorf("%s has no libs folder; name the folder of an unpacked download from kafka.apache.org", home)
 	}
+
 	if java, err := exec.LookPath(filepath.Join(os.Getenv("JAVA_HOME"), "bin", "java")); err == nil {
 		return java, nil
 	}
+
 	java, err := exec.LookPath("java")
 	if err != nil {
 		return "", errors.New("--cluster kafka needs Java: install version 17 or later, and put it on PATH or in JAVA_HOME")
@@ -74,13 +76,16 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
+
 	ports, err := freePorts(ctx, config.Port, config.Brokers)
 	if err != nil {
 		return nil, err
 	}
+
 	ctx, cancel := context.WithTimeout(ctx, startTimeout)
 	defer cancel()
 	c, id := &Cluster{}, IDPrefix+rand.Text()[:11]+"A" // 16 bytes in base64
+
 	starting, ctx := errgroup.WithContext(ctx)
 	for i := range config.Brokers {
 		b := &broker{id: i + 1, address: fmt.Sprintf("127.0.0.1:%d", ports[i]),
@@ -97,6 +102,7 @@ func Start(ctx context.Context, config Config) (*Cluster, error) {
 			return nil
 		})
 	}
+
 	if err := starting.Wait(); err != nil {
 		c.Close()
 		return nil, err
@@ -109,11 +115,13 @@ func (b *broker) launch(ctx context.Context, java, home, clusterID, properties s
 	if err := errors.Join(os.MkdirAll(b.dir, 0o700), os.WriteFile(file, []byte(properties), 0o600)); err != nil {
 		return err
 	}
+
 	log, err := os.Create(filepath.Join(b.dir, "log"))
 	if err != nil {
 		return err
 	}
 	defer log.Close()
+
 	command := func(ctx context.Context, args ...string) *exec.Cmd {
 		common := []string{"-cp", filepath.Join(home, "libs", "*"), "-XX:-UsePerfData", "-Djava.io.tmpdir=" + b.dir,
 			"-Dorg.apache.logging.log4j.level=INFO"}
@@ -122,19 +130,23 @@ func (b *broker) launch(ctx context.Context, java, home, clusterID, properties s
 		host.Tether(cmd)
 		return cmd
 	}
+
 	if err := command(ctx, "-XX:TieredStopAtLevel=1", "kafka.tools.StorageTool", "format", "-t", clusterID, "-c", file).Run(); err != nil {
 		return err
 	}
+
 	// The defaults of kafka-server-start.sh.
 	flags := strings.Fields(cmp.Or(os.Getenv("KAFKA_HEAP_OPTS"), "-Xmx1G -Xms1G") + " -XX:+UseG1GC -XX:MaxGCPauseMillis=20")
-	flags = append(flags, "-XX:-UseDynamicNumberOfCompilerThreads") // so that FindCompilers need look only once
+	flags = append(flags, "-XX:-UseDynamicNumberOfCompilerThreads") // FindCompilers then needs to look only once.
 	server := command(context.WithoutCancel(ctx), append(flags, "kafka.Kafka", file)...)
 	if err := server.Start(); err != nil {
 		return err
 	}
-	b.process, b.exited = server.Process, make(chan struct{})
+
+	b.process = server.Process
+	b.exited = make(chan struct{})
 	go func() {
-		_ = server.Wait() // the log says why
+		_ = server.Wait() // The log says why it ended.
 		close(b.exited)
 	}()
 	return os.WriteFile(filepath.Join(b.dir, pidFile), []byte(strconv.Itoa(b.process.Pid)), 0o600)
@@ -147,6 +159,7 @@ func (b *broker) awaitServing(ctx context.Context, brokers int) error {
 		return err
 	}
 	defer cl.Close()
+
 	for wait.For(ctx, 100*time.Millisecond) {
 		select {
 		case <-b.exited:
@@ -165,7 +178,7 @@ func (b *broker) awaitServing(ctx context.Context, brokers int) error {
 
 // logTail returns the end of the broker's log, without the frames of stack traces.
 func (b *broker) logTail() string {
-	log, _ := os.ReadFile(filepath.Join(b.dir, "log")) // no log, no tail
+	log, _ := os.ReadFile(filepath.Join(b.dir, "log")) // A missing log has an empty tail.
 	var lines []string
 	for line := range strings.Lines(string(log)) {
 		if !strings.HasPrefix(line, "\t") {
@@ -186,7 +199,7 @@ func (c *Cluster) Addresses() (addresses []string) {
 // Kill ends one broker at once, as a crash would.
 func (c *Cluster) Kill(id int) {
 	if b := c.brokers[id-1]; b.process != nil {
-		_ = b.process.Kill() // it may have exited
+		_ = b.process.Kill() // It may have exited already.
 		<-b.exited
 	}
 }

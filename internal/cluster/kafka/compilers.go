@@ -18,7 +18,7 @@ type Compilers []procfs.Proc
 
 // FindCompilers looks at the cluster in dir. It finds none where there is no /proc.
 func FindCompilers(dir string) (found Compilers) {
-	brokers, _ := os.ReadDir(dir) // here and below, what cannot be read has no compilers
+	brokers, _ := os.ReadDir(dir) // Here and below, what cannot be read has no compilers.
 	for _, b := range brokers {
 		text, _ := os.ReadFile(filepath.Join(dir, b.Name(), pidFile))
 		pid, _ := strconv.Atoi(string(text))

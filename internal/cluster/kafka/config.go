@@ -19,7 +19,8 @@ var Managed = []string{
 }
 
 func serverProperties(config Config, b *broker, controllerPort int) string {
-	controller, replicas := fmt.Sprintf("127.0.0.1:%d", controllerPort), strconv.Itoa(min(config.Brokers, 3))
+	controller := fmt.Sprintf("127.0.0.1:%d", controllerPort)
+	replicas := strconv.Itoa(min(config.Brokers, 3))
 	properties := map[string]string{
 		"node.id":                                  strconv.Itoa(b.id),
 		"process.roles":                            "broker",
@@ -39,16 +40,19 @@ func serverProperties(config Config, b *broker, controllerPort int) string {
 		"log.initial.task.delay.ms":       "0",
 		"log.retention.check.interval.ms": "5000",
 	}
+
 	if b.id == 1 {
 		properties["process.roles"] = "broker,controller"
 		properties["listeners"] += ",CONTROLLER://" + controller
 	}
+
 	for name, value := range config.BrokerConfigs {
-		if name == "listeners" { // more of them, beside the ones that run the cluster
+		if name == "listeners" { // These are added to the ones that the cluster needs.
 			value = properties[name] + "," + value
 		}
 		properties[name] = value
 	}
+
 	var text strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(properties)) {
 		fmt.Fprintf(&text, "%s=%s\n", escape(name), escape(properties[name]))
@@ -81,7 +85,7 @@ func freePorts(ctx context.Context, first, brokers int) ([]int, error) {
 		if err != nil {
 			return nil, err
 		}
-		defer listener.Close() // held until all are chosen, so that they differ
+		defer listener.Close() // Each port is held until all are chosen, so that they differ.
 		address, _ := listener.Addr().(*net.TCPAddr)
 		ports = append(ports, address.Port)
 	}

@@ -139,6 +139,7 @@ func TestAFetchLinkStopsWaiting(t *testing.T) {
 			return 0
 		},
 	} {
+
 		t.Run(name, func(t *testing.T) {
 			l := newLinked(t)
 			_, err := l.fetch(0)

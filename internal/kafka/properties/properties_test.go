@@ -83,6 +83,7 @@ func TestLoginsAsVendorsWriteThem(t *testing.T) {
 			t.Errorf("%s: got error %v, want none", c.text, err)
 			continue
 		}
+
 		if !maps.Equal(login.Options, c.want) {
 			t.Errorf("%s: got options %v, want %v", c.text, login.Options, c.want)
 		}
@@ -119,6 +120,7 @@ func TestABadLoginIsRefusedAndNotQuoted(t *testing.T) {
 			t.Errorf("%q: got no error, want one", text)
 			continue
 		}
+
 		if strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%q: got error %q, want one without the secret", text, err)
 		}

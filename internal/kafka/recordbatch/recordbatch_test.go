@@ -33,6 +33,7 @@ func TestAnotherClientReadsStampedBatches(t *testing.T) {
 		{name: "lz4", codec: kgo.Lz4Compression()},
 		{name: "zstd", codec: kgo.ZstdCompression()},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			compressor, _ := kgo.DefaultCompressor(c.codec)
 
@@ -77,6 +78,7 @@ func checkDecoded(t *testing.T, batch *Batch, values [][]byte, producer Producer
 		if r.ProducerID != producer.ID {
 			t.Fatalf("record %d: got producer %d, want %d", i, r.ProducerID, producer.ID)
 		}
+
 		if got := r.Timestamp.Unix(); got != stampedSeconds {
 			t.Fatalf("record %d: got Unix time %d, want %d", i, got, stampedSeconds)
 		}

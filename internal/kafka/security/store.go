@@ -65,6 +65,7 @@ func (s *store) setKey(der []byte) error {
 		s.key = key
 		return nil
 	}
+
 	if key, err := x509.ParseECPrivateKey(der); err == nil {
 		s.key = key
 		return nil
@@ -80,7 +81,10 @@ var pemBlock = regexp.MustCompile(`(?s)-----BEGIN ([A-Z0-9 ]+)-----\s*` +
 func openPEM(text, keyPassword string, wantKey bool) (store, error) {
 	var s store
 	for _, block := range pemBlock.FindAllStringSubmatch(text, -1) {
-		label, cipher, body := block[1], block[2], block[3]
+		label := block[1]
+		cipher := block[2]
+		body := block[3]
+
 		der, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(body), ""))
 		switch {
 		case err != nil:

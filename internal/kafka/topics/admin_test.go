@@ -34,6 +34,7 @@ func TestCreateMissingReturnsOnlyWhatItCertainlyCreated(t *testing.T) {
 		{name: "new topics", topics: []string{"c", "a", "b"}, want: []string{"a", "b", "c"}},
 		{name: "a topic that exists", topics: []string{kafkatest.Topic}},
 		{name: "some of each", topics: []string{kafkatest.Topic, "a"}, want: []string{"a"}},
+
 		{
 			name:    "beside refusals, of which the first is the error",
 			topics:  []string{"a", "b", "c", "d", kafkatest.Topic},
@@ -41,6 +42,7 @@ func TestCreateMissingReturnsOnlyWhatItCertainlyCreated(t *testing.T) {
 			want:    []string{"a", "d"},
 			wantErr: kerr.PolicyViolation,
 		},
+
 		{
 			name:    "beside a timeout, which leaves its topic in doubt",
 			topics:  []string{"a", "b"},
@@ -49,6 +51,7 @@ func TestCreateMissingReturnsOnlyWhatItCertainlyCreated(t *testing.T) {
 			wantErr: kerr.RequestTimedOut,
 		},
 	} {
+
 		t.Run(c.name, func(t *testing.T) {
 			fake := kafkatest.NewFake(t)
 			for topic, err := range c.refused {

@@ -16,7 +16,7 @@ func TestExtremesAreKept(t *testing.T) {
 		h.Add(d, 1)
 	}
 	if h.Count() != 3 || h.Max() != longest || h.Percentile(50).Truncate(time.Second) != 70*time.Second || h.Percentile(100) != longest {
-		t.Errorf("count %d, max %v, p50 %v", h.Count(), h.Max(), h.Percentile(50))
+		t.Errorf("got count %d, max %v and p50 %v, want 3, %v and 70s", h.Count(), h.Max(), h.Percentile(50), longest)
 	}
 }
 
@@ -37,6 +37,7 @@ func TestMergedPercentilesAreThoseOfThePooledSamples(t *testing.T) {
 		}
 		merged.Merge(restored)
 	}
+
 	slices.Sort(pooled)
 	for _, p := range []float64{50, 95, 99, 99.9, 100} {
 		want := pooled[int(p/100*float64(len(pooled))+0.5)-1]

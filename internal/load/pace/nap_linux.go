@@ -11,5 +11,5 @@ const timerSlack = 1200 * time.Microsecond
 // nap sleeps in the kernel. Its floor bounds the wake-ups of a fast schedule, which would cost more than its records.
 func nap(d time.Duration) {
 	length := syscall.NsecToTimespec(int64(max(d, 50*time.Microsecond)))
-	_ = syscall.Nanosleep(&length, nil) // the caller sleeps again after a signal
+	_ = syscall.Nanosleep(&length, nil) // The caller sleeps again after a signal.
 }

@@ -49,6 +49,7 @@ func TestRampRisesAndFallsLinearly(t *testing.T) {
 		{from: 100_000, to: 10_000, elapsed: 5 * time.Second, want: 387_500},
 		{from: 100_000, to: 10_000, elapsed: 10 * time.Second, want: 550_000},
 	}
+
 	for _, test := range tests {
 		s := Schedule{From: test.from, To: test.to, Ramp: 10 * time.Second}
 		if got := s.DueBefore(test.elapsed); got != test.want {

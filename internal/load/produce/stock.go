@@ -55,7 +55,8 @@ func newStock(spec Spec, compressor kgo.Compressor, batchBytes int) *stock {
 
 	// The first batch shows how large they all are.
 	sample := k.encode(endless)
-	size, plainSize := len(sample.Bytes), int(sample.PlainBytes)
+	size := len(sample.Bytes)
+	plainSize := int(sample.PlainBytes)
 	k.ring = []*recordbatch.Batch{sample}
 
 	// A producer has out as many batches as fit both its requests in flight and its buffer.memory.

@@ -72,7 +72,9 @@ func Parse(text string) (Expectation, error) {
 		return Expectation{}, fmt.Errorf(
 			"%q is not an expectation such as 'p99<50ms'; quote it, or the shell takes < and >", text)
 	}
-	figure, operator, bound := parts[1], parts[2], parts[3]
+	figure := parts[1]
+	operator := parts[2]
+	bound := parts[3]
 
 	name := strings.Replace(strings.ToLower(figure), "p99.9", "p999", 1)
 	e, known := metrics[name]
