@@ -73,7 +73,7 @@ var named = []Row{
 		Help:  "unmeasured time before that",
 		parse: span(func(c *Config) *time.Duration { return &c.Warmup }, 0, 0)},
 	{Name: "start-after", Group: "Load", Modes: counted, Argument: "TIME",
-		Help:  "start one of several workloads this long after the warm-up",
+		Help:  "only a key of a workload, with no flag: start this long after the warm-up",
 		parse: span(func(c *Config) *time.Duration { return &c.StartAfter }, 0, 0)},
 	{Name: "warmup-records", Group: "Load", Modes: counted, Argument: "N",
 		Help:  "the unmeasured part of num-records",
