@@ -67,6 +67,7 @@ func TestEachWorkloadOfAMixMatchesItsTopicsEndOffsets(t *testing.T) {
 func TestAMixThatKafkaRefusesInPartLeavesNoTopic(t *testing.T) {
 	t.Parallel()
 	file := kafkatest.WriteFile(t, "refused.yaml", `
+settings: {duration: 2s}
 workloads:
   - {name: fine, settings: {topic: mix-never-used}}
   - {name: refused, settings: {topic-config: {cleanup.policy: sideways}}}
