@@ -80,6 +80,8 @@ func TestAMistakeInAMixGetsItsLine(t *testing.T) {
 			`s.yaml:4: two workloads are named "orders"; the other is at s.yaml:2`},
 		{"missing name", twoWorkloads + "  - mode: produce",
 			"s.yaml:4: a workload needs a name"},
+		{"no end on a running cluster", "workloads:\n- {name: a, settings: {duration: 1s}}\n- name: b\nsettings: {bootstrap-server: x:1}",
+			"s.yaml:3: b needs num-records or duration on a running cluster"},
 		{"cluster setting", twoWorkloads + "  - name: c\n    settings:\n      brokers: 5",
 			"s.yaml:6: brokers is a setting of the cluster"},
 		{"broker config", twoWorkloads + "  - name: c\n    settings:\n      broker-config.num.io.threads: 5",

@@ -39,6 +39,7 @@ func (m Mode) Reads() bool { return m != Produce }
 // Place is how a workload stands to the others of its mix. It is zero for one that runs alone.
 type Place struct {
 	Name         string
+	NamedAt      string // the file and line of its name
 	TopicOf      string // the workload whose temporary topic this one uses
 	Fed          bool   // another workload writes to its topic
 	ReadByOthers bool   // another workload reads its topic

@@ -82,7 +82,7 @@ func CheckMixSize(where string, workloads int) error {
 
 // admit reads a workload's own settings, and refuses those that belong to the whole run.
 func (m *mixer) admit(draft Draft) {
-	w := &member{Draft: draft, place: Place{Name: draft.Name}}
+	w := &member{Draft: draft, place: Place{Name: draft.Name, NamedAt: draft.where()}}
 	w.given, w.expectations = draft.read(&m.problems)
 	m.members = append(m.members, w)
 

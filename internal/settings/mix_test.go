@@ -135,6 +135,7 @@ func TestWorkloadsKnowWhoElseUsesTheirTopic(t *testing.T) {
 
 			wantEqual(t, "topics", ofEach(mix, "topic"), c.topics)
 			for i, want := range c.want {
+				want.NamedAt = "workload " + want.Name
 				wantEqual(t, "place of "+want.Name, mix.Workloads[i].Place, want)
 			}
 		})

@@ -86,13 +86,25 @@ func (c *Config) CheckEmbedded() error {
 	return problems.Err()
 }
 
+// checkEnd refuses load that would never stop. Only on a running cluster is there no default end.
+func (c *Config) checkEnd(problems *problem.List) {
+	const reason = "on a running cluster, so that nobody floods it by accident"
+	if c.Records > 0 || c.Duration > 0 {
+		return
+	}
+
+	if c.Name == "" {
+		problems.Add("--num-records or --duration", "one is needed %s", reason)
+		return
+	}
+	problems.Add(c.NamedAt, "%s needs num-records or duration %s; --duration gives one to all workloads", c.Name, reason)
+}
+
 func (c *Config) checkLoad(problems *problem.List) {
 	if c.Has("start-after") && c.Name == "" {
 		problems.Add(c.Where("start-after"), "start-after is for one of several workloads; list them under workloads")
 	}
-	if c.Records == 0 && c.Duration == 0 {
-		problems.Add("--num-records or --duration", "one is needed on a running cluster, so that nobody floods it by accident")
-	}
+	c.checkEnd(problems)
 	if c.WarmupRecords > 0 && c.Records > 0 && c.WarmupRecords >= c.Records {
 		problems.Add(c.Where("warmup-records"), "is a part of num-records, so it must be less than %s", units.Whole(c.Records))
 	}
