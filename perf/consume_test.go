@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafkatest"
@@ -210,18 +209,4 @@ func TestAGroupGrowsAndShrinksUnderLoad(t *testing.T) {
 			wantEqual(t, "number of the member that is left", r.Rebalance[6].Members[0].Number, 4)
 		})
 	}
-}
-
-func TestAGroupWithOtherMembersNeedsForce(t *testing.T) {
-	b := newBench(t, "topic=orders")
-	b.succeed(perf.ModeProduce, "num-records=3000")
-	kafkatest.Client(t, b.Address, kgo.ClientID("billing-app"), kgo.ConsumerGroup("billing"), kgo.ConsumeTopics("orders"),
-		kgo.Balancers(kgo.RangeBalancer()), kgo.HeartbeatInterval(50e6))
-	_, err := b.WaitGroupStable(t.Context(), "billing", 1)
-	kafkatest.Must(t, err)
-
-	_, err = b.try(perf.ModeConsume, "num-records=1 group=billing")
-	wantErrorWith(t, "without force", err, "billing-app")
-
-	b.succeed(perf.ModeConsume, "num-records=1 group=billing force=true")
 }

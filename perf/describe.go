@@ -29,6 +29,7 @@ func describe(outcome *run.Outcome, interrupted bool) *Result {
 		Consume:     d.consume(),
 		EndToEnd:    d.endToEnd(),
 		Rebalance:   d.rebalance(),
+		Disruptions: d.disruptions(),
 		Generator:   describeUsage(d.Usage),
 		Warnings:    []Warning{},
 		Interrupted: interrupted,
@@ -43,6 +44,9 @@ func describe(outcome *run.Outcome, interrupted bool) *Result {
 	r.describeWatched(d.Watched)
 	r.describeBrokerMetrics(d.Scraped)
 
+	for _, happened := range d.Events {
+		r.Events = append(r.Events, describeEvent(happened))
+	}
 	for _, point := range d.Series {
 		r.Series = append(r.Series, Point(point))
 	}

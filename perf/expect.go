@@ -83,6 +83,8 @@ func (r *Result) figure(e expect.Expectation) (value float64, observed string, o
 			return 0, noData, false
 		}
 		return throughputFigure(r.Consume.Flow, e)
+	case expect.Recovery:
+		return r.recoveryFigure()
 	case expect.Count:
 		count, ok := r.counts()[e.Figure]
 		if !ok {

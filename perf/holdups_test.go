@@ -35,6 +35,14 @@ func TestAnOpenTransactionIsNamedOnlyIfItHoldsConsumersBack(t *testing.T) {
 			})
 		}
 
+		w.run("a timed run that has read all that is stable", topic, func(t *testing.T, b *bench) {
+			b.holdAt100()
+			r := b.succeed(perf.ModeConsume, "duration=1m timeout=1s"+committed)
+			wantEqual(t, "records", r.Consume.Records, 100)
+			wantContains(t, "warning", warningText(r, "open-transaction"), `"billing-7"`)
+			wantNoWarning(t, r, "stalled")
+		})
+
 		w.run("with no right to ask whose it is", topic, func(t *testing.T, b *bench) {
 			b.holdAt100()
 			b.Fault(kfake.Fault{Keys: []kmsg.Key{kmsg.DescribeProducers}, Err: kerr.TopicAuthorizationFailed, Count: -1})

@@ -48,6 +48,7 @@ func join(parts []*Result) (*Result, error) {
 		m.addOverview(part)
 		errs = append(errs, m.addProduce(part.Produce, offset), m.addEndToEnd(part.EndToEnd))
 		m.addConsume(part.Consume, offset)
+		m.addChanges(part, offset)
 	}
 
 	m.Series = lineUp(parts, m)

@@ -43,19 +43,6 @@ type MixVerdict struct {
 	Workload string `json:"workload,omitempty"`
 }
 
-// EventKind is what happened during a run.
-type EventKind string
-
-// EventWorkloadStart is the start of a workload that has start-after.
-const EventWorkloadStart EventKind = "workload-start"
-
-// Event is something that happened during the measurement.
-type Event struct {
-	At       float64   `json:"at_seconds"`
-	Kind     EventKind `json:"kind"`
-	Workload string    `json:"workload,omitempty"`
-}
-
 // ResultKind returns "mix".
 func (*MixResult) ResultKind() string { return "mix" }
 
@@ -113,8 +100,10 @@ func (r *Result) addWorkload(w WorkloadResult) {
 	_ = r.addProduce(w.Run.Produce, w.StartSeconds)
 	_ = r.addEndToEnd(w.Run.EndToEnd)
 	r.addConsume(w.Run.Consume, w.StartSeconds)
+	r.addChanges(w.Run, w.StartSeconds)
 	r.addWatched(w.Run)
 	r.addBrokerMetrics(w.Run)
+	r.Workers = w.Run.Workers
 
 	for _, e := range w.Run.Expectations {
 		e.Expression = w.Name + ": " + e.Expression

@@ -201,7 +201,7 @@ func TestIfOneWorkloadCannotStartNoneDoesAndNoTopicIsLeft(t *testing.T) {
 		want     string
 		badInput bool
 	}{
-		{name: "missing topic", culprit: workload("bad", perf.ModeConsume, "topic=absent"), want: "workload bad cannot start"},
+		{name: "missing topic", culprit: workload("bad", perf.ModeConsume, "topic=absent timeout=100ms"), want: "workload bad cannot start"},
 		{name: "other shape", culprit: workload("bad", "", "topic=orders partitions=9"), want: "3 partitions", badInput: true},
 		{name: "too few brokers", culprit: workload("bad", "", "replication-factor=5"), want: "replication", badInput: true},
 

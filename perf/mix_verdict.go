@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )
@@ -89,10 +90,13 @@ func (m *MixResult) judgeGenerator() {
 		return
 	}
 
+	liftable := slices.ContainsFunc(m.Workloads, func(w WorkloadResult) bool { return w.Run.batchWouldLift() })
+	remedy := settings.LiftAdvice("Run it on a machine with more cores, or with --workers on more machines.", liftable)
+
 	m.Warnings = slices.DeleteFunc(m.Warnings, func(w Warning) bool { return w.Code == warning.GeneratorBound })
 	m.Warnings = append(m.Warnings, Warning{Code: warning.GeneratorBound, Message: fmt.Sprintf(
-		"kperf used %s of its %s, so the workloads slowed each other inside kperf, and not only in the cluster. "+
-			"Run it on a machine with more cores.", units.Percent(busiest.Busy), units.Plural(busiest.Cores, "core"))})
+		"kperf used %s of its %s, so the workloads slowed each other inside kperf, and not only in the cluster. %s",
+		units.Percent(busiest.Busy), units.Plural(busiest.Cores, "core"), remedy)})
 }
 
 // gatherWarnings keeps the first warning on each subject, and says which workloads had one.

@@ -38,10 +38,12 @@ const (
 
 // Settings maps the names of kperf's flags to text that those flags accept, as in "linger": "5ms".
 // Kafka's own keys have a prefix: "topic-config.retention.ms", "command-property.max.request.size".
+// The setting "fault" lists all faults, one a line or separated by semicolons.
 type Settings map[string]string
 
 // Origins says where things were written, such as "shop.yaml:12", so that errors can name the place. Its keys are
-// the names of settings, the texts of expectations, and "name" for a workload as a whole. What it lacks is named by its flag.
+// the names of settings, the texts of expectations and faults, and "name" for a workload as a whole.
+// What it lacks is named by its flag.
 type Origins map[string]string
 
 // Workload is what to run.
@@ -102,8 +104,13 @@ type Runner struct {
 	Notify func(message string)
 	// Progress, if set, is called about ten times a second, from one goroutine at a time.
 	Progress func(Progress)
+	// OnEvent, if set, is told of each fault and each change of the cluster as it is noticed, from one goroutine at a time.
+	OnEvent func(Event)
+	// AllowCommands lets a fault of the form "AT run COMMAND" run its command. Without it, such a run is refused.
+	AllowCommands bool
 
-	keeper cluster.Keeper
+	keeper  cluster.Keeper
+	created run.Created
 }
 
 // Run measures one workload. An error means that it could not run; a run in which records failed
@@ -112,6 +119,9 @@ type Runner struct {
 func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
 	config, err := workload.load()
 	if err != nil {
+		return nil, err
+	}
+	if err := r.checkCommands(workload.draft()); err != nil {
 		return nil, err
 	}
 
@@ -126,29 +136,35 @@ func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
 		return nil, err
 	}
 
-	result := describe(measured.Outcomes[0], measured.Interrupted)
-	if config.Workers > 1 && config.Worker == 0 {
-		result, err = joinWorkers(result, measured)
-		if err != nil {
-			return nil, err
-		}
+	result, err := judgeWorkload(measured, 0)
+	if err != nil {
+		return nil, err
 	}
 
 	result.Command = workload.command()
-	result.judge()
 	if config.Worker == 0 { // Another worker has only its share.
 		result.check(config.Expectations)
 	}
 	return result, nil
 }
 
+func (r *Runner) checkCommands(draft settings.Draft) error {
+	if r.AllowCommands {
+		return nil
+	}
+	return draft.RefuseCommands()
+}
+
 // Close stops the cluster that the runner started, if any, and removes its data.
 func (r *Runner) Close() { r.keeper.Close() }
 
 func (r *Runner) env() run.Env {
-	env := run.Env{Keeper: &r.keeper, Executable: r.Executable, Notify: r.Notify, Summarize: summarizeWorker}
+	env := run.Env{Keeper: &r.keeper, Created: &r.created, Executable: r.Executable, Notify: r.Notify, Summarize: summarizeWorker}
 	if report := r.Progress; report != nil {
 		env.Progress = func(progress run.Progress) { report(describeProgress(progress)) }
+	}
+	if tell := r.OnEvent; tell != nil {
+		env.OnEvent = func(happened run.Happened) { tell(describeEvent(happened)) }
 	}
 	return env
 }

@@ -220,7 +220,7 @@ func TestShortEmptyMissingAndUnjoinedAreToldApart(t *testing.T) {
 		wantEqual(t, "a short topic: records", r.Consume.Records, 1000)
 		wantBelow(t, "a short topic: seconds", r.Consume.Seconds, 1.5)
 
-		_, err := b.try(perf.ModeConsume, "topic=absent num-records=5")
+		_, err := b.try(perf.ModeConsume, "topic=absent num-records=5 timeout=100ms")
 		wantErrorWith(t, "a missing topic", err, "does not exist")
 		if b.TopicInfo("absent") != nil {
 			t.Error("a missing topic: got it created, want it still missing")

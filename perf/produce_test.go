@@ -164,23 +164,24 @@ func TestAnInterruptedCapOwesNoRecords(t *testing.T) {
 }
 
 func TestKeysGoWhereJavaSendsThem(t *testing.T) {
-	b := newBench(t, "topic=orders")
-	p := b.succeed(perf.ModeProduce, "num-records=300 key-distribution=range record-key-range=10 payload=index producers=2").Produce
-	var size int64
-	for _, r := range kafkatest.ReadAll(t, b.Address, "orders", 300) {
-		size += int64(len(r.Key) + len(r.Value))
+	bothEngines(t, func(t *testing.T, b *bench) {
+		p := b.succeed(perf.ModeProduce, "num-records=300 key-distribution=range record-key-range=10 payload=index producers=2").Produce
+		var size int64
+		for _, r := range kafkatest.ReadAll(t, b.Address, "orders", 300) {
+			size += int64(len(r.Key) + len(r.Value))
 
-		want := kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, 3)
-		if int(r.Partition) != want {
-			t.Fatalf("key %s: got partition %d, want %d", r.Key, r.Partition, want)
+			want := kgo.StickyKeyPartitioner(nil).ForTopic("").Partition(r, 3)
+			if int(r.Partition) != want {
+				t.Fatalf("key %s: got partition %d, want %d", r.Key, r.Partition, want)
+			}
+			if !strings.HasSuffix(string(r.Value), string(r.Key)) {
+				t.Fatalf("key %s: got value %s, want one that ends in the key", r.Key, r.Value)
+			}
 		}
-		if !strings.HasSuffix(string(r.Value), string(r.Key)) {
-			t.Fatalf("key %s: got value %s, want one that ends in the key", r.Key, r.Value)
-		}
-	}
 
-	wantEqual(t, "bytes", p.Bytes, size)
-	wantEqual(t, "key bytes", p.KeyBytes, 300)
+		wantEqual(t, "bytes", p.Bytes, size)
+		wantEqual(t, "key bytes", p.KeyBytes, 300)
+	})
 }
 
 func TestRecordsOfAFailedTransactionAreNotAcknowledged(t *testing.T) {

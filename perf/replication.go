@@ -6,6 +6,7 @@ import (
 
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/run"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -51,8 +52,20 @@ type route struct {
 }
 
 func (r *Result) describeReplication(watched run.Watched) {
+	// Workers that only produce write to the same partitions, so each sees the lag that all of them cause.
+	writers := 1.0
+	if r.Mode == ModeProduce {
+		writers = float64(settings.Saved(r.Settings).Workers)
+	}
+
 	routes := routesOf(watched, r.Produce.Flow)
-	r.Replication = judgeFollowers(watched.Followers, r.Produce.Flow, r.Started)
+	for _, route := range routes {
+		for i := range route.lag {
+			route.lag[i].value /= writers
+		}
+	}
+
+	r.Replication = judgeFollowers(watched.Followers, r.Produce.Flow, r.Started, writers)
 	if r.Replication.Checked {
 		r.Replication.Straggler = findStraggler(routes, r.Produce.Seconds)
 	}
@@ -101,7 +114,7 @@ func samplesOf(readings []run.Reading, value func(run.Reading) int64) (samples [
 
 // judgeFollowers calls followers behind if their lag rose steadily, by more than the moments at which the brokers
 // were asked can explain.
-func judgeFollowers(followers *run.Followers, written Flow, started time.Time) *Replication {
+func judgeFollowers(followers *run.Followers, written Flow, started time.Time, writers float64) *Replication {
 	const (
 		leastReadings = 4
 		leastShare    = 0.01 // of what is written
@@ -121,7 +134,7 @@ func judgeFollowers(followers *run.Followers, written Flow, started time.Time) *
 	// The logs say best what is written to them, since a broker may recompress.
 	rate := trendOf(samplesOf(followers.Readings, func(r run.Reading) int64 { return r.Written })).perSecond()
 	if followers.Trimmed || rate <= 0 {
-		rate = units.Ratio(written.WireBytes, written.Seconds)
+		rate = writers * units.Ratio(written.WireBytes, written.Seconds)
 	}
 
 	lag := trendOf(samplesOf(followers.Readings, func(r run.Reading) int64 { return r.Lag }))

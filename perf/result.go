@@ -30,6 +30,9 @@ type Result struct {
 	Replication   *Replication    `json:"replication,omitempty"`
 	BrokerMetrics []BrokerMetrics `json:"broker_metrics,omitempty"` // one for each endpoint of --broker-metrics
 
+	Events      []Event      `json:"events,omitempty"`
+	Disruptions []Disruption `json:"disruptions,omitempty"`
+
 	Verdict      Verdict       `json:"verdict,omitzero"`
 	Expectations []Expectation `json:"expectations,omitempty"`
 	Warnings     []Warning     `json:"warnings"`

@@ -23,6 +23,7 @@ type evidence struct {
 
 // judge says what limited the run, and adds the warnings that follow from its figures alone.
 func (r *Result) judge() {
+	defer r.warnOfChanges() // It goes by the other warnings, and is due even if no record got through.
 	if r.Flow().Records == 0 {
 		return
 	}
@@ -33,7 +34,7 @@ func (r *Result) judge() {
 	r.warnOfPace(e)
 	r.warnOfBrokers(e)
 	if r.Verdict.Limiter == ByGenerator {
-		r.warn(warning.GeneratorBound, "The generator was the limit, not the cluster: %s. %s", r.Verdict.Evidence, r.Verdict.Next)
+		r.warnOfGenerator()
 	}
 
 	r.judgeLength(e.config)
@@ -70,8 +71,12 @@ func (r *Result) weigh(config *settings.Config) evidence {
 
 func (r *Result) warnOfPace(e evidence) {
 	if flow := r.Flow(); e.missedRate {
-		r.warn(warning.RateMissed, "The rate was not reached: %s of %s records/s. Latency from schedule then only measures the shortfall. "+
-			"Ask for less, or for --throughput max.", units.Figure(flow.RecordsPerSec), units.Short(flow.TargetPerSec))
+		advice := "Latency from schedule then only measures the shortfall. Ask for less, or for --throughput max."
+		if e.outage.Limiter != "" {
+			advice = "The outage may be why."
+		}
+		r.warn(warning.RateMissed, "The rate was not reached: %s of %s records/s. %s",
+			units.Figure(flow.RecordsPerSec), units.Short(flow.TargetPerSec), advice)
 	}
 	if e.latencyGrew != "" {
 		r.warn(warning.LatencyGrowing, "The producers' queue kept growing, so this rate could not go on: %s. Ask for less.", e.latencyGrew)
@@ -86,13 +91,13 @@ func (r *Result) warnOfPace(e evidence) {
 }
 
 func (r *Result) warnOfBrokers(e evidence) {
-	if e.outage.Limiter != "" {
+	if e.outage.Limiter != "" && !r.onlyDrilled() {
 		r.warn(warning.Outage, "The run met an outage: %s. Its figures mix that time with the rest.", e.outage.Evidence)
 	}
 	if e.quota != "" {
 		r.warn(warning.QuotaThrottled, "A quota is at work: %s. %s", e.quota, quotaRemedy)
 	}
-	if e.slowBroker.Limiter != "" {
+	if e.slowBroker.Limiter != "" && !r.onlyDrilled() {
 		r.warn(warning.SlowBroker, "One broker is slow: %s. Check its disk, network and share of leaders.", e.slowBroker.Evidence)
 	}
 
@@ -114,7 +119,7 @@ func (r *Result) verdictFrom(e evidence) Verdict {
 	processing := r.processingBound(e)
 
 	switch {
-	case e.outage.Limiter != "":
+	case e.outage.Limiter != "" && (!keptUp || !r.onlyDrilled()):
 		return e.outage
 
 	case e.quota != "" && !keptUp:

@@ -19,6 +19,9 @@ func (r *Result) outage() Verdict {
 	longest := slices.MaxFunc(down, func(a, b BrokerLoad) int { return cmp.Compare(a.DownSeconds, b.DownSeconds) })
 	when := fmt.Sprintf("%s, from %s s into the run", units.Seconds(longest.DownSeconds), units.Grouped(longest.DownAt, 1))
 	verdict := Verdict{Limiter: ByOutage, Next: "Look for a crash, a restart or a long GC pause in the logs, and measure again."}
+	if r.onlyDrilled() {
+		verdict.Next = "That was the drill. `kperf limit`, with `before` as the fault's time, finds what the cluster carries meanwhile."
+	}
 
 	if len(down) > 1 {
 		verdict.Evidence = fmt.Sprintf("%s did not answer for up to %s", units.Plural(len(down), "broker"), when)

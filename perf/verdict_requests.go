@@ -146,6 +146,9 @@ func (r *Result) clusterRemedy(q requests) string {
 }
 
 func (r *Result) cpuUsed() string {
+	if limit := r.Generator.CPULimit; limit > 0 {
+		return fmt.Sprintf("kperf used %s of its CPU limit of %s cores", units.Percent(r.Generator.Busy), units.Figure(limit))
+	}
 	return fmt.Sprintf("kperf used %s of its %s", units.Percent(r.Generator.Busy), units.Plural(r.Generator.Cores, "core"))
 }
 
@@ -161,10 +164,7 @@ func (r *Result) generatorBound(q requests) Verdict {
 	g := r.Generator
 	threadIsBusy := min(g.wanted(), 2*g.Busy)*float64(g.Cores) >= busyThread // It may have had to share its core.
 	heldUpElsewhere := q.busy >= busyBroker && q.meanMs > longestWaitMs
-	verdict := Verdict{Limiter: ByGenerator, Next: "Try more " + q.clients + " or cores, or --workers on more machines."}
-	if q.Engine == ClientEngine && r.EndToEnd == nil {
-		verdict.Next = "Try --engine batch, more " + q.clients + " or cores, or --workers on more machines."
-	}
+	verdict := Verdict{Limiter: ByGenerator, Next: "Add " + q.clients + " or cores, or --workers on more machines."}
 
 	switch {
 	case g.Busy >= busyGenerator:
@@ -181,5 +181,11 @@ func (r *Result) generatorBound(q requests) Verdict {
 	default:
 		return Verdict{}
 	}
+
+	verdict.Next = settings.LiftAdvice(verdict.Next, r.batchWouldLift())
 	return verdict
+}
+
+func (r *Result) batchWouldLift() bool {
+	return settings.BatchWouldLift(settings.Mode(r.Mode), r.Settings)
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/kperf/kperf/internal/kafkatest"
 	"github.com/kperf/kperf/internal/run"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/settings/expect"
@@ -173,6 +174,30 @@ func TestTheVerdictFollowsTheEvidence(t *testing.T) {
 		}
 		if r.Verdict.Next == "" && c.limiter != ByThrottle {
 			t.Errorf("%s: got no advice, want what to try next", name)
+		}
+	}
+}
+
+func TestAGeneratorsLimitAdvisesTheBatchEngineOnlyWhereItTakesTheLoad(t *testing.T) {
+	for _, c := range []struct {
+		mode     Mode
+		settings string
+		advised  bool
+	}{
+		{ModeProduce, "engine=client key-distribution=zipf compression=lz4 throughput=1000", true},
+		{ModeEndToEnd, "engine=client consumer-groups=3", true},
+		{ModeProduce, "engine=batch", false},
+		{ModeProduce, "engine=client transaction-duration=1s", false},
+		{ModeProduce, "engine=client partitioner.rack.aware=true client.rack=a", false},
+		{ModeEndToEnd, "engine=client processing-time=1ms", false},
+	} {
+		r := saturated()
+		r.Mode, r.Settings = c.mode, kafkatest.Settings(c.settings)
+		generator(0.95, 0)(r)
+		r.judge()
+
+		if advised := strings.Contains(r.Verdict.Next, "--engine batch"); advised != c.advised {
+			t.Errorf("%s %s: got the advice %q, want the batch engine in it: %t", c.mode, c.settings, r.Verdict.Next, c.advised)
 		}
 	}
 }

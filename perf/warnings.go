@@ -20,6 +20,7 @@ var judged = []WarningCode{
 	warning.RateMissed, warning.QuotaThrottled, warning.SlowBroker, warning.ConsumersBehind, warning.GeneratorBound,
 	warning.ShortRun, warning.Drifting, warning.DuplicatedOrReordered, warning.NegativeLatency,
 	warning.Outage, warning.FollowersBehind, warning.ReplicationUnchecked, warning.LatencyGrowing,
+	warning.ClusterChanged, warning.FaultUnseen,
 }
 
 func (r *Result) warn(code WarningCode, format string, args ...any) {

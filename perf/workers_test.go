@@ -10,6 +10,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/kperf/kperf/internal/kafkatest"
+	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -63,6 +64,25 @@ func TestWorkersSplitTheLoadExactlyAndCleanUp(t *testing.T) {
 			if got, want := left.Names(), []string{"orders"}; !slices.Equal(got, want) {
 				t.Errorf("topics left: got %v, want %v", got, want)
 			}
+		})
+	}
+}
+
+func TestWorkersThatReadSayThatTheySpreadHotKeys(t *testing.T) {
+	t.Parallel()
+	for _, test := range []struct {
+		mode   perf.Mode
+		keys   string
+		warned bool
+	}{
+		{perf.ModeEndToEnd, "key-distribution=zipf", true},
+		{perf.ModeEndToEnd, "key-distribution=random record-key-range=5", true},
+		{perf.ModeEndToEnd, "key-distribution=random record-key-range=1M", false},
+		{perf.ModeProduce, "key-distribution=zipf", false},
+	} {
+		t.Run(string(test.mode)+" "+test.keys, func(t *testing.T) {
+			merged := newBench(t, "num-records=30").team(test.mode, test.keys, 0, 1, 2)[0]
+			wantEqual(t, "warned", merged.Warned(warning.PayloadShape), test.warned)
 		})
 	}
 }

@@ -240,7 +240,7 @@ func TestBillingTheQuotaOf60Brokers(t *testing.T) {
 		{"hardware=express.m7g.large target-mbps=937", 63, false},
 		{"hardware=express.m7g.large target-mbps=937 max-brokers=90", 63, true},
 		{"hardware=kafka.m5.large target-mbps=1 consumers=21000", 63, false},
-		{"hardware=m5.large target-mbps=1 consumers=84000", 63, true},
+		{"hardware=m5.large target-mbps=1 consumers=21000", 63, true},
 	} {
 		if p := billingPlan(t, "no-margins=true "+c.pairs); p.Brokers != c.brokers || p.Fits != c.fits {
 			t.Errorf("%s: got %d brokers and fits %v, want %d and %v", c.pairs, p.Brokers, p.Fits, c.brokers, c.fits)

@@ -4,13 +4,11 @@ import (
 	"cmp"
 
 	"github.com/kperf/kperf/internal/hardware"
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 )
 
-const (
-	replicasPerBroker = 4000 // Amazon MSK's advice for its larger brokers
-	quotaUtilization  = 0.75 // of a sustained quota, as AWS plans; in failure the whole of it may go
-)
+const quotaUtilization = 0.75 // of a sustained quota, as AWS plans; in failure the whole of it may go
 
 // broker is a machine, with the user's inputs laid over its figures and prices.
 type broker struct {
@@ -47,7 +45,7 @@ func newBroker(machine *hardware.Machine, r *reading) broker {
 	}
 	b.networkStated = machine != nil || r.given("broker-network")
 	b.diskRateStated = machine != nil || r.given("broker-disk-throughput")
-	b.Replicas = cmp.Or(b.Replicas, replicasPerBroker)
+	b.Replicas = cmp.Or(r.MostReplicas, b.Replicas, planinput.AdvisedReplicas(cmp.Or(b.CPUs, r.CPUs)))
 
 	b.terms = b.Terms()
 	b.terms.MostBrokers = cmp.Or(r.MostBrokers, b.terms.MostBrokers)

@@ -88,7 +88,10 @@ func (a *advisor) warnOfTopics() {
 			"too large. Give compression-ratio, which `kperf inspect` measures.", names)
 	}
 
-	untiered := func(i int, t *topic) bool { return loads[i].known("local-retention") && t.LocalRetention == 0 }
+	untiered := func(i int, t *topic) bool {
+		asked := loads[i].known("local-retention") && loads[i].used["local-retention"].Value != planinput.None
+		return asked && t.LocalRetention == 0
+	}
 	if names := a.named(untiered); names != "" && !a.broker.isManaged() {
 		shortest := "its local-retention"
 		if least := a.broker.terms.LeastTiered; least > 0 {

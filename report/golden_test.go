@@ -37,20 +37,23 @@ func wordsOnly(rendered string) string {
 // TestReportsMatchTheirGoldenFiles pins every text format of every saved result. After a change that is meant,
 // run `go test ./report -update` and read the difference.
 func TestReportsMatchTheirGoldenFiles(t *testing.T) {
-	endings := map[report.Format]string{
-		report.Text: ".txt", report.Markdown: ".md", report.CSV: ".csv", report.HTML: ".html", report.SVG: ".svg.txt",
-	}
-
 	for name := range fixtures(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			_, result := fixture(t, name)
-			stem := filepath.Join("testdata", "golden", strings.TrimSuffix(name, ".json"))
-
-			for format, ending := range endings {
-				compareWithGolden(t, stem+ending, wordsOnly(render(t, format, result)))
-			}
+			compareWithGoldenFiles(t, filepath.Join("testdata", "golden", strings.TrimSuffix(name, ".json")), result)
 		})
+	}
+}
+
+func compareWithGoldenFiles(t *testing.T, stem string, result report.Result) {
+	t.Helper()
+	endings := map[report.Format]string{
+		report.Text: ".txt", report.Markdown: ".md", report.CSV: ".csv", report.HTML: ".html", report.SVG: ".svg.txt",
+	}
+
+	for format, ending := range endings {
+		compareWithGolden(t, stem+ending, wordsOnly(render(t, format, result)))
 	}
 }
 

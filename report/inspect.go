@@ -66,6 +66,9 @@ func (v inspectView) document() *document.Document {
 	d.Warnings = v.Warnings
 	d.Answer = []string{units.Figure(records) + " records/s" + when(bytes > 0, ", "+mbps(bytes)+" MB/s as stored,") + " are arriving in " +
 		units.Plural(len(v.Topics), "topic") + "."}
+	if v.Interrupted {
+		d.Answer = append(d.Answer, interruptedText)
+	}
 	return d
 }
 

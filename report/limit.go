@@ -21,13 +21,17 @@ func (v limitView) frame(title string) *document.Document {
 	conclusion := when(v.Interrupted, "Interrupted. ") + when(v.Failure != "", "Failed: "+v.Failure+". ") + v.Conclusion
 
 	return &document.Document{
-		Title:    title + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")),
+		Title:    title + v.underFaults() + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")),
 		Command:  v.Command,
 		Answer:   append([]string{conclusion}, nextLines(v.Limiter, v.Next)...),
 		Bad:      !v.Confirmed,
 		Warnings: warningsOf(v.Warnings...),
 		Settings: settingFacts(v.Settings),
 	}
+}
+
+func (v limitView) underFaults() string {
+	return when(len(v.Faults) > 0, " after '"+strings.Join(v.Faults, "' and '")+"'")
 }
 
 func (v limitView) document() *document.Document {
@@ -52,7 +56,7 @@ func (v limitView) document() *document.Document {
 			mbps(run.Flow().BytesPerSec),
 			p99Text(run.ProduceLatency()),
 			p99Text(run.EndToEndLatency()),
-			when(!probe, withoutFigure(trialOutcome(trial), run)),
+			when(!probe, withoutFigure(v.outcome(trial), run)),
 		)
 	}
 
@@ -76,8 +80,10 @@ func (v limitView) addBrokers(d *document.Document) {
 
 func (v limitView) stepName(i int) string { return fmt.Sprint(i+1, " ", v.Trials[i].Purpose) }
 
-func trialOutcome(trial sweep.Trial) string {
+func (v limitView) outcome(trial sweep.Trial) string {
 	switch {
+	case trial.Answer && v.Failure != "":
+		return "passed: the highest so far"
 	case trial.Answer:
 		return "passed: the answer"
 	case trial.Passed:

@@ -44,7 +44,7 @@ func (v scaleView) document() *document.Document {
 	for i, run := range v.Steps {
 		flow := run.Flow()
 		trial := v.Trials[i]
-		t.Add(v.stepName(i), scaleText(trial.Scale), units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), trialOutcome(trial))
+		t.Add(v.stepName(i), scaleText(trial.Scale), units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), v.outcome(trial))
 	}
 	d.Add(document.Section{Table: t})
 

@@ -40,3 +40,8 @@ func foremost[T any](all []T, most int, compare func(a, b T) int) []T {
 	}
 	return kept
 }
+
+// only returns the elements for which something holds.
+func only[T any](all []T, holds func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(all), func(element T) bool { return !holds(element) })
+}

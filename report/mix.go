@@ -79,7 +79,7 @@ func (v mixView) document() *document.Document {
 		Title:         v.title(),
 		Context:       v.context(),
 		Answer:        v.answer(),
-		Bad:           v.Failure != "" || !v.Met(),
+		Bad:           v.Failure != "" || !v.Met() || v.drill().unrecovered(),
 		Warnings:      warningsOf(v.Warnings...),
 		Settings:      v.settingFacts(),
 		Command:       v.Command,
@@ -89,6 +89,7 @@ func (v mixView) document() *document.Document {
 	d.Add(v.workloadSection())
 	d.Add(document.Section{Facts: v.totals()})
 	d.Add(document.Section{Lines: v.failures()})
+	v.drill().addSections(d)
 	for _, section := range v.lateStartSections() {
 		d.Add(section)
 	}
@@ -118,11 +119,14 @@ func (v mixView) answer() (lines []string) {
 		lines = append(lines, interruptedText)
 	}
 
+	if v.Failure != "" {
+		lines = append(lines, "Failed. "+v.Failure)
+	}
+	lines = append(lines, v.drill().answer()...)
+
 	limiter := limitedBy(v.Verdict.Verdict)
 	switch {
-	case v.Failure != "":
-		lines = append(lines, "Failed. "+v.Failure)
-	case v.Verdict.Limiter == "":
+	case v.Failure != "" || v.Verdict.Limiter == "":
 	case v.Verdict.Workload != "":
 		lines = append(lines, fmt.Sprintf("%s was limited by %s: %s.", v.Verdict.Workload, limiter, v.Verdict.Evidence))
 		lines = append(lines, nextLines(v.Verdict.Limiter, v.Verdict.Next)...)

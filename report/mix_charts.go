@@ -38,6 +38,7 @@ func (v mixView) chartsOf(shown []workload) []chart.Panel {
 	}
 
 	panels = append(panels, drawable(brokerMetricsCharts(v.Total()))...)
+	v.drill().mark(panels)
 	return caveat(panels, v.Cluster.Kind)
 }
 

@@ -25,6 +25,7 @@ func (w window) String() string { return clockText(w.from) + " to " + clockText(
 
 // lateStart is the workloads that started late at one time, and the windows on both sides of that time.
 // Neither window reaches past the start or the end of any late workload, so in each the same ones were running.
+// Nor does it reach past that of a disruption, whose harm would look like the late workload's.
 type lateStart struct {
 	workloads     []workload
 	before, after window
@@ -35,6 +36,10 @@ func (v mixView) lateStarts() (starts []lateStart) {
 	slices.SortStableFunc(late, func(a, b workload) int { return cmp.Compare(a.StartSeconds, b.StartSeconds) })
 
 	var changes []float64
+	for _, span := range v.drill().disruptedSpans() {
+		changes = append(changes, span.From, span.To)
+	}
+
 	for _, w := range late {
 		changes = append(changes, w.StartSeconds, w.end())
 

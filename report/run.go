@@ -21,7 +21,7 @@ func (v runView) document() *document.Document {
 		Title:    v.title(),
 		Context:  v.context(),
 		Answer:   v.answer(),
-		Bad:      v.Failure != "" || !v.Met(),
+		Bad:      v.Failure != "" || !v.Met() || v.drill().unrecovered(),
 		Warnings: warningsOf(v.Warnings...),
 		Settings: settingFacts(v.Settings),
 		Command:  v.Command,
@@ -33,6 +33,7 @@ func (v runView) document() *document.Document {
 		d.Add(document.Section{Table: v.memberTable(), Detail: v.Produce != nil && len(v.Consume.Members) == 1})
 	}
 	d.Add(document.Section{Table: rebalanceTable(v.Rebalance)})
+	v.drill().addSections(d)
 	d.Add(document.Section{Heading: "Brokers", Table: v.brokerTable(), Detail: v.Verdict.Limiter != perf.BySlowBroker})
 	d.Add(trafficSection(v.Result))
 	d.Add(brokerMetricsSection(v.Result))
@@ -45,10 +46,12 @@ func (v runView) answer() (lines []string) {
 		lines = append(lines, interruptedText)
 	}
 
-	switch {
-	case v.Failure != "":
+	if v.Failure != "" {
 		lines = append(lines, "Failed. "+v.Failure)
-	case v.Verdict.Limiter != "":
+	}
+	lines = append(lines, v.drill().answer()...)
+
+	if v.Failure == "" && v.Verdict.Limiter != "" {
 		lines = append(lines, fmt.Sprintf("%s MB/s, limited by %s: %s.",
 			mbps(v.Flow().BytesPerSec), limitedBy(v.Verdict), v.Verdict.Evidence))
 		lines = append(lines, nextLines(v.Verdict.Limiter, v.Verdict.Next)...)
@@ -77,6 +80,9 @@ func (v runView) title() string {
 	}
 	if saved.Payload.MinSize > 0 {
 		title += " of " + v.Settings["record-size"] + " B"
+	}
+	if saved.Avro.Wanted() {
+		title += " in Avro"
 	}
 	if saved.Records > 0 && saved.Throughput.PerSecond > 0 {
 		title += ", " + units.Whole(saved.Records) + " in all"

@@ -37,6 +37,7 @@ func (v runView) charts() (panels []chart.Panel) {
 		followerLagChart(v.Result),
 		spectrum("Latency spectrum", v.latencies()))
 	panels = append(panels, brokerMetricsCharts(v.Result)...)
+	v.drill().mark(panels)
 	return caveat(drawable(panels), v.Cluster.Kind)
 }
 
@@ -88,11 +89,14 @@ func (v runView) overTime(title string, y chart.Axis, curves ...curve) chart.Pan
 
 // pointsOf places each value at the middle of its second, in a series that began at the given time.
 func pointsOf(series []perf.Point, start float64, y chart.Axis, value func(perf.Point) float64) (points []chart.Point) {
+	var hole bool
 	for _, p := range series {
 		height := value(p)
-		if height > 0 || !y.Log { // A second with no record has no latency.
-			points = append(points, chart.Point{X: start + p.At + p.Seconds/2, Y: height})
+		shown := height > 0 || !y.Log // A second with no record has no latency.
+		if shown {
+			points = append(points, chart.Point{X: start + p.At + p.Seconds/2, Y: height, AfterHole: hole})
 		}
+		hole = !shown
 	}
 	return points
 }

@@ -73,7 +73,7 @@ func (v runView) facts() (facts factList) {
 		holding := either(f.BatchRecords == 1, "1 record", units.Short(f.BatchRecords)+" records")
 		facts.add("Batches", "%s each on average, holding %s", units.Size(f.BatchBytes), holding)
 
-		keyed := v.Produce != nil && v.saved().Payload.Keys != payload.NoKeys
+		keyed := v.Produce != nil && (v.saved().Payload.Keys != payload.NoKeys || v.saved().Payload.RecordsFile != "")
 		hottest := hottestShare(f)
 		if keyed && hottest > 2 {
 			facts.add("Partitions", "the hottest took %s× the mean", units.Grouped(hottest, 1))

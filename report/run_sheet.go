@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -80,4 +81,24 @@ func (s *sheet) run(r *perf.Result) {
 		s.text("expectations_met", fmt.Sprint(r.Met()))
 	}
 	s.text("failure", r.Failure)
+	s.disruptions(r)
+}
+
+// disruptions adds the worst figures of a run's disruptions to the last row. A time that was not always seen is left empty.
+func (s *sheet) disruptions(run *perf.Result) {
+	impacts := runView{run}.drill().impacts()
+	if len(impacts) == 0 {
+		return
+	}
+
+	var resync float64
+	for _, i := range impacts {
+		resync = max(resync, secondsOr(i.ResyncSeconds, math.Inf(1)))
+	}
+
+	s.count("disruptions", int64(len(impacts)))
+	s.count("unrecovered_disruptions", int64(len(only(impacts, impact.unrecovered))))
+	s.finite("recovery_seconds", secondsOr(worstOf(impacts).RecoverySeconds, math.Inf(1)))
+	s.finite("write_gap_seconds", secondsOr(longestWriteGap(impacts), math.Inf(1)))
+	s.finite("resync_seconds", resync)
 }

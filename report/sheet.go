@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"io"
+	"math"
 	"strconv"
 	"strings"
 
@@ -40,6 +41,15 @@ func (s *sheet) flag(header string, value bool) { s.put(header, strconv.FormatBo
 func (s *sheet) text(header, value string) { s.put(header, inert(value)) }
 
 func (s *sheet) number(header string, value float64) { s.put(header, units.Plain(value)) }
+
+// finite leaves the cell empty for infinity.
+func (s *sheet) finite(header string, value float64) {
+	if math.IsInf(value, 0) {
+		s.put(header, "")
+		return
+	}
+	s.number(header, value)
+}
 
 func (s *sheet) count(header string, value int64) { s.put(header, strconv.FormatInt(value, 10)) }
 

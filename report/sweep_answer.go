@@ -37,6 +37,11 @@ func (e experimentView) answer() string {
 			when(conditions != "", " Every run met "+conditions+".") + e.reservations(best)
 	}
 
+	// Under a throttle every cell has the same throughput, and what a drill changes is the recovery.
+	if recoveries := e.recoveries(); recoveries != "" && e.goal == sweep.BestThroughput && conditions == "" {
+		return recoveries
+	}
+
 	text := fmt.Sprintf("Best %s%s%s: %s (%s).",
 		e.goal, when(e.isMix(), " of "+e.whose(e.Focus)), when(conditions != "", " within "+conditions), e.Label(best), e.figures(best))
 	if best.Summary.Runs < leastRuns {
@@ -45,6 +50,24 @@ func (e experimentView) answer() string {
 
 	tied := len(e.withStanding(sweep.Tied))
 	return text + when(tied > 0, " "+units.Plural(tied, "other cell")+" cannot be told from it.") + e.reservations(best)
+}
+
+// recoveries is empty unless every cell kept to its throttle, and at least two recovered from a drill in every run.
+func (e experimentView) recoveries() string {
+	cells := e.measured()
+	if slices.ContainsFunc(cells, func(c *sweep.Cell) bool { return c.Summary.Limiter != perf.ByThrottle || c.Summary.Unrecovered > 0 }) {
+		return ""
+	}
+
+	cells = slices.DeleteFunc(cells, func(c *sweep.Cell) bool { return c.Summary.Recovery == nil })
+	if len(cells) < 2 {
+		return ""
+	}
+
+	slices.SortStableFunc(cells, func(a, b *sweep.Cell) int { return cmp.Compare(a.Summary.Recovery.Median, b.Summary.Recovery.Median) })
+	first, last := cells[0], cells[len(cells)-1]
+	return fmt.Sprintf("Every measured cell kept its rate. The median recovery ranged from %s s (%s) to %s s (%s).",
+		medianRecovery(first.Summary), e.Label(first), medianRecovery(last.Summary), e.Label(last))
 }
 
 // reservations says why the figures of the best cell are not what the cluster sustains.

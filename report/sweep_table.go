@@ -36,6 +36,8 @@ func (e experimentView) table() *document.Table {
 		spare("p99 (ms)", 2),
 		spare("e2e p99 (ms)", 2),
 		spare("median p99 (ms)", 0),
+		spare("recovery (s)", 0),
+		spare("write gap (s)", 1),
 		spare("batch (kB)", 4),
 		spare("wire", 3),
 		spare("met", 0),
@@ -71,6 +73,8 @@ func (e experimentView) table() *document.Table {
 			p99Text(s.Latency),
 			p99Text(s.EndToEnd),
 			when(e.ranksByMedianP99(s), units.Figure(s.P99.Median)),
+			medianRecovery(s),
+			medianText(s.WriteGap),
 			units.Figure(s.BatchBytes/1000),
 			when(compressed, units.Percent(s.WireShare.Median)),
 			when(expects || s.Runs < len(cell.Runs), fmt.Sprintf("%d/%d", s.Met, len(cell.Runs))),
@@ -85,6 +89,21 @@ func (e experimentView) table() *document.Table {
 // ranksByMedianP99 reports whether the figure that ranks a cell needs a column of its own.
 func (e experimentView) ranksByMedianP99(s *sweep.Summary) bool {
 	return e.goal == sweep.BestP99 && len(e.Cells) > 1 && e.Runs > 1 && s.P99.Median > 0
+}
+
+// medianRecovery gives no time unless every run recovered, because those that did are the better ones.
+func medianRecovery(s *sweep.Summary) string {
+	if s.Unrecovered > 0 {
+		return fmt.Sprintf("not in %d/%d", s.Unrecovered, s.Runs)
+	}
+	return medianText(s.Recovery)
+}
+
+func medianText(s *sweep.Spread) string {
+	if s == nil {
+		return ""
+	}
+	return units.Grouped(s.Median, 1)
 }
 
 func whyUnmeasured(cell *sweep.Cell) string {
@@ -148,7 +167,7 @@ func (e experimentView) effectText(effect sweep.Effect) string {
 }
 
 func (e experimentView) key() string {
-	var interval, ranged, medianP99, lagged, unknown bool
+	var interval, ranged, medianP99, lagged, drilled, unknown bool
 	measured := e.measured()
 	for _, cell := range measured {
 		s := cell.Summary
@@ -156,6 +175,7 @@ func (e experimentView) key() string {
 		ranged = ranged || !s.RecordsPerSec.Interval && s.Runs > 1
 		medianP99 = medianP99 || e.ranksByMedianP99(s)
 		lagged = lagged || s.FollowersBehind > 0
+		drilled = drilled || s.Recovery != nil || s.Unrecovered > 0
 		unknown = unknown || s.Limiter == perf.ByUnknown
 	}
 
@@ -166,6 +186,7 @@ func (e experimentView) key() string {
 			when(len(e.withStanding(sweep.Tied)) > 0, "~ cannot be told from the best. ") +
 			when(medianP99, "The median of the runs' own p99 ranks the cells. ") +
 			when(lagged, "* The followers fell behind, so that rate cannot go on. ") +
+			when(drilled, "Recovery and write gap are the medians of each run's worst. ") +
 			when(unknown, "Where the limiter is unknown, nothing shows that the rate is the cluster's limit."))
 }
 

@@ -44,6 +44,9 @@ func trafficSection(run *perf.Result) document.Section {
 	if len(run.Brokers) > most {
 		section.Lines = []string{fmt.Sprintf("These are the busiest %d of %d. The JSON has them all.", most, len(run.Brokers))}
 	}
+	if !replicated && len(run.Brokers) > 0 && run.Produce != nil && len(run.Events) > 0 && run.Settings["replication-factor"] != "1" {
+		section.Lines = append(section.Lines, "This is the clients' traffic alone: replication is not known once the cluster has changed.")
+	}
 	return section
 }
 

@@ -65,6 +65,9 @@ func (s *Summary) extend(runs []*perf.Result) *Summary {
 		BatchBytes:    spread(batchBytes).Median,
 		Latency:       produceLatency.pooled(earlier.Latency, runs, earlier.Runs),
 		EndToEnd:      endToEndLatency.pooled(earlier.EndToEnd, runs, earlier.Runs),
+		Recovery:      figure(recovery).spreadIfAny(runs),
+		Unrecovered:   countUnrecovered(runs),
+		WriteGap:      figure(writeGap).spreadIfAny(runs),
 	}
 
 	limiters := map[perf.Limiter]int{}

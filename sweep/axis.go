@@ -136,7 +136,9 @@ func (e *Experiment) checkTarget(t target) error {
 	}
 
 	switch {
-	case !applies || settings.ScopeOf(t.setting) == settings.OfWorkers:
+	case settings.ScopeOf(t.setting) == settings.OfWorkers:
+		return fmt.Errorf("%s cannot be an axis, because the same workers make every run", t.setting)
+	case !applies:
 		return fmt.Errorf("%s has no effect on %s, so varying it would show nothing", t.setting, subject)
 	case e.isMix() && e.Mode == perf.ModeLimit && unsteady(t):
 		return fmt.Errorf("a search passes over %s, so varying it would show nothing", t)

@@ -29,15 +29,17 @@ func (c *Cell) address() string { return c.Settings["bootstrap-server"] }
 
 // pinned returns a cell's load with the replication factor that the first run got by default, wherever the load leaves
 // it open. A topic that is named may exist already, and then has a factor of its own.
-func (b baseline) pinned(cell *Cell) load {
-	brokers := b.brokers[cell.address()]
-	l := cell.load.clone()
+func (b baseline) pinned(cell *Cell) load { return cell.load.pinnedTo(b.brokers[cell.address()]) }
+
+func (l load) pinnedTo(brokers int) load {
+	l = l.clone()
+	l.order.Brokers = brokers
 	if brokers == 0 {
 		return l
 	}
 
 	const name = "replication-factor"
-	for _, c := range cell.configs() {
+	for _, c := range l.configs() {
 		if !c.Has(name) && c.Topic == "" && c.TopicOf == "" && c.Include == nil {
 			l.set(target{c.Name, name}, strconv.Itoa(settings.DefaultReplication(brokers)), settings.Flag(name))
 		}
@@ -45,9 +47,9 @@ func (b baseline) pinned(cell *Cell) load {
 	return l
 }
 
-// configs is empty if the cell's settings no longer resolve, which its run will report.
-func (c *Cell) configs() []*settings.Config {
-	resolved, err := c.load.resolve()
+// configs is empty if the load's settings no longer resolve, which its run will report.
+func (l load) configs() []*settings.Config {
+	resolved, err := l.resolve()
 	if err != nil {
 		return nil
 	}
@@ -64,7 +66,7 @@ func (b baseline) check(cell *Cell, once Once, err error) error {
 	brokers := b.brokers[cell.address()]
 	impossible, refused := errors.AsType[settings.ImpossibleError](err)
 	neverFitted := func(c *settings.Config) bool { return c.Replication > brokers }
-	if !refused || brokers == 0 || slices.ContainsFunc(cell.configs(), neverFitted) {
+	if !refused || brokers == 0 || slices.ContainsFunc(cell.load.configs(), neverFitted) {
 		return err
 	}
 	return fmt.Errorf("%w: the sweep began on %s, and now %s", errChanged, units.Plural(brokers, "broker"), impossible.List[0].Message)

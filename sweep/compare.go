@@ -35,7 +35,7 @@ func (*Comparison) ResultKind() string { return "compare" }
 type Change struct {
 	Experiment  string  `json:"experiment"`
 	Cell        string  `json:"cell"`
-	Figure      string  `json:"figure"` // throughput, p99 or e2e.p99
+	Figure      string  `json:"figure"` // throughput, p99, e2e.p99 or recovery
 	Unit        string  `json:"unit"`
 	Old         float64 `json:"old"` // the median run
 	New         float64 `json:"new"`
@@ -186,7 +186,7 @@ func (c *Comparison) obstacle(cell labelled, format string, args ...any) {
 func (c *comparer) compareCell(then, now labelled) {
 	olds, news := len(then.sound()), len(now.sound())
 	if min(olds, news) < leastRuns {
-		c.obstacle(now, "has %d and %d good runs, and significance needs %d a side", olds, news, leastRuns)
+		c.obstacle(now, "has %d and %d good runs, and significance needs %d a side%s", olds, news, leastRuns, unfairNote(then, now))
 	}
 
 	wasMix, isMix := len(then.Mixes) > 0, len(now.Mixes) > 0
@@ -201,6 +201,15 @@ func (c *comparer) compareCell(then, now labelled) {
 		c.noteDifferences(differences(then.sound()[0].Settings, now.sound()[0].Settings, "group"))
 		c.compareRuns(then, now)
 	}
+}
+
+// unfairNote accounts for the runs that are no fair sample, if there are any.
+func unfairNote(then, now labelled) string {
+	unfair := slices.DeleteFunc(slices.Concat(then.Runs, now.Runs), func(r *perf.Result) bool { return r.Disturbance() == "" })
+	if len(unfair) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("; the cluster changed in %s (%s)", units.Plural(len(unfair), "other run"), unfair[0].Disturbance())
 }
 
 func (c *comparer) compareWorkload(then, now labelled) {
@@ -241,30 +250,48 @@ func (c *comparer) compareRuns(then, now labelled) {
 		c.obstacle(now, "has a run whose consumers never caught up, so its end-to-end latency is too low")
 	}
 
+	// The runs that recovered would show only the better part of their side.
+	stuckThen, stuckNow := countUnrecovered(olds), countUnrecovered(news)
+	stuck := stuckThen+stuckNow > 0
+	if stuck {
+		c.obstacle(now, "did not recover in %d old and %d new runs, so its recovery cannot be compared", stuckThen, stuckNow)
+	}
+
 	for _, f := range comparedFigures {
 		a, b := f.figure.of(olds), f.figure.of(news)
-		if len(a) == 0 || len(b) == 0 {
+		if len(a) == 0 || len(b) == 0 || stuck && f.name == recoveryFigure {
 			continue
 		}
 
 		change := Change{Experiment: now.experiment, Cell: now.label, Workload: now.workload, Figure: f.name, Unit: f.unit}
 		change.Old, change.New = spreadOf(a).Median/f.scale, spreadOf(b).Median/f.scale
 		change.OldRuns, change.NewRuns = len(a), len(b)
-		change.Change = units.Ratio(change.New-change.Old, change.Old)
+		change.Change = units.Ratio(max(change.New, f.least)-max(change.Old, f.least), max(change.Old, f.least))
 
-		c.pending = append(c.pending, pendingChange{change, c.tests.add(a, b), f.worse})
+		c.pending = append(c.pending, pendingChange{change, c.tests.add(atLeast(f.least, a), atLeast(f.least, b)), f.worse})
 	}
 }
+
+func atLeast(least float64, values []float64) (raised []float64) {
+	for _, value := range values {
+		raised = append(raised, max(least, value))
+	}
+	return raised
+}
+
+const recoveryFigure = "recovery"
 
 var comparedFigures = []struct {
 	name, unit string
 	figure     figure
 	scale      float64
 	worse      float64 // the sign of a change for the worse
+	least      float64 // what a lower value counts as, because no change is a share of 0
 }{
-	{"throughput", "MB/s", bytesPerSec, units.MB, -1},
-	{"p99", "ms", produceLatency.p99, 1, +1},
-	{"e2e.p99", "ms", endToEndLatency.p99, 1, +1},
+	{"throughput", "MB/s", bytesPerSec, units.MB, -1, 0},
+	{"p99", "ms", produceLatency.p99, 1, +1, 0},
+	{"e2e.p99", "ms", endToEndLatency.p99, 1, +1, 0},
+	{recoveryFigure, "s", recovery, 1, +1, recoveryResolution},
 }
 
 func differences(before, after perf.Settings, ignored ...string) (found []Difference) {

@@ -4,11 +4,15 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"slices"
 
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
+
+const cutShort = "The search ended early, so it found no limit."
 
 // conclude picks the answer among the steps, and says what it means.
 func (s *search) conclude() {
@@ -17,9 +21,18 @@ func (s *search) conclude() {
 		s.blamed = perf.Verdict{Limiter: perf.ByThrottle}
 	}
 
+	if l.Failure != "" { // What failed a step so far need not be what sets the limit.
+		s.blamed, s.broken = perf.Verdict{Limiter: perf.ByUnknown}, nil
+	}
+
 	l.Limiter, l.Resource, l.Broker, l.Next = s.blamed.Limiter, s.blamed.Resource, s.blamed.Broker, s.blamed.Next
 	if len(s.broken) > 0 {
 		l.BreaksFirst = s.broken[0].Name
+	}
+
+	if s.repeats > 0 {
+		l.warn(warning.Outage, "The cluster changed during the search, so kperf repeated "+units.Plural(s.repeats, "step")+
+			". If the load caused that, the cluster is not safe at this rate.")
 	}
 
 	answer := s.answer()
@@ -36,10 +49,16 @@ func (s *search) conclude() {
 	l.Warnings = append(l.Warnings, run.Warnings...)
 	l.AtLeast = notTheClusters[l.Limiter] != "" || l.Limiter == perf.ByThrottle
 
-	l.Conclusion = s.conclusion(trial.level())
 	if !s.scaled {
 		takeTopicShape(l.Settings, run)
 	}
+	if l.Failure != "" {
+		l.AtLeast = true
+		l.Conclusion = cutShort + " The highest rate that had held was " + s.describe(trial.level()) + ", in a short step."
+		return
+	}
+
+	l.Conclusion = s.conclusion(trial.level())
 	s.qualify(trial.level())
 }
 
@@ -68,6 +87,12 @@ func (s *search) concludeNoneHeld() {
 	}
 
 	l.Conclusion = fmt.Sprintf("No rate held. The last tried was %s: %s.", tried, cmp.Or(l.Trials[last].failure(), "unthrottled"))
+	if l.Failure != "" {
+		l.Conclusion = cutShort + " No rate had held yet."
+	}
+	if l.Limiter == perf.ByOutage {
+		l.Conclusion += " That step was no fair sample, so search again when the cluster is calm."
+	}
 	l.Warnings = append(l.Warnings, l.Steps[last].Warnings...)
 }
 
@@ -86,7 +111,7 @@ func ratesText(recordsPerSec, bytesPerSec float64) string {
 var notTheClusters = map[perf.Limiter]string{
 	perf.ByGenerator: "That is the generator's limit, not the cluster's.",
 	perf.ByRoundTrip: "That is what these clients get through the round trip, and not the cluster's limit.",
-	perf.ByOutage:    "A broker was down when a higher rate was tried.",
+	perf.ByOutage:    "The cluster changed when a higher rate was tried, and kperf got no fair step at that rate.",
 	perf.ByUnknown:   "A higher rate failed, and the evidence does not show why.",
 }
 
@@ -151,21 +176,19 @@ func (s *search) whoBreaks() string {
 	return fmt.Sprintf("At %s, %s break together; for %s, %s.", at, units.Some(names, mostNames), first.Name, failureOf(first.Run))
 }
 
+func batchWouldLift(run *perf.Result) bool {
+	return settings.BatchWouldLift(settings.Mode(run.Mode), run.Settings)
+}
+
 // qualify warns of what makes the answer less than it seems.
 func (s *search) qualify(level float64) {
 	const rounding = 1.01
 	l := s.limit
 
 	if l.Limiter == perf.ByGenerator {
-		remedy := "Try --engine batch, more --producers, or a machine with more cores."
-		if s.scaled {
-			remedy = "Run it on a machine with more cores."
-		}
+		liftable := slices.ContainsFunc(s.broken, func(w perf.WorkloadResult) bool { return batchWouldLift(w.Run) })
+		remedy := settings.LiftAdvice("Add --producers or cores, or --workers on more machines.", liftable)
 		l.warn(warning.GeneratorBound, "kperf itself could not go faster. "+remedy)
-	}
-	if s.repeats > 0 {
-		l.warn(warning.Outage, "A broker was down during the search, so kperf repeated "+units.Plural(s.repeats, "step")+
-			". If the load caused that, the cluster is not safe at this rate.")
 	}
 	if !l.Confirmed {
 		l.Conclusion += " It is not confirmed."

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )
@@ -56,7 +57,8 @@ func (c *contrast) hidden(name, own string, in *contest) (Finding, string) {
 
 	case own == "batch-size" && c.batchRatio < sameBatches:
 		remedy := "Raise linger or the rate, so that they fill."
-		if cmp.Or(first.Runs[0].Settings["engine"], first.Settings["engine"]) == string(perf.BatchEngine) { // Its batches are always full.
+		batchEngine := cmp.Or(first.Runs[0].Settings["engine"], first.Settings["engine"]) == string(perf.BatchEngine)
+		if batchEngine && settings.Saved(first.Runs[0].Settings).Throughput.PerSecond == 0 { // Its batches are then full.
 			remedy = "A batch holds at least one record, and at most max.request.size."
 		}
 		return NoEffect, fmt.Sprintf("had no effect: batches stayed at about %s whatever it was. %s",
@@ -66,7 +68,8 @@ func (c *contrast) hidden(name, own string, in *contest) (Finding, string) {
 		return HiddenByThrottle, "was hidden by the throttle, which every run reached. Run unthrottled, or compare latency with --best p99."
 
 	case in.allLimitedBy(perf.ByGenerator) && c.median() < largeRatio:
-		return HiddenByGenerator, "was hidden by the generator, which limited every run. Use more producers, cores or the batch engine."
+		remedy := settings.LiftAdvice("Use more producers, cores or workers.", batchWouldLift(first.Runs[0]))
+		return HiddenByGenerator, "was hidden by the generator, which limited every run. " + remedy
 
 	case in.allLimitedBy(perf.ByRoundTrip) && c.median() < largeRatio:
 		return HiddenByRoundTrip, "was hidden by the round trip, which limited every run. Use more clients or larger batches, " +

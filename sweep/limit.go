@@ -35,6 +35,7 @@ type Limit struct {
 
 	Settings    perf.Settings  `json:"settings"`
 	Expect      []string       `json:"expect,omitempty"`
+	Faults      []string       `json:"faults,omitempty"` // that were in place in every step, as in "stop broker 2"
 	Steps       []*perf.Result `json:"steps"`
 	Trials      []Trial        `json:"trials"` // one for each step
 	Warnings    []perf.Warning `json:"warnings"`
@@ -83,7 +84,25 @@ const (
 // FindLimit brackets the limit, bisects to 5% and confirms with a longer run. The workload's mode is ignored.
 // If ctx ends, it returns what it has found so far. [RunOnce] searches over a mix.
 func FindLimit(ctx context.Context, runner *perf.Runner, workload perf.Workload) (*Limit, error) {
-	workload.Mode = perf.ModeLimit
+	given := load{mode: perf.ModeLimit, Mix: perf.Mix{Expect: workload.Expect, Origins: workload.Origins}}
+	given.Settings = workload.Settings
+	if named, err := settings.FromMap(workload.Settings); err == nil { // Otherwise Resolve reports the names, with their places.
+		given.Settings = named.Texts()
+	}
+
+	if _, err := given.resolve(); err != nil {
+		return nil, err
+	}
+
+	once, err := given.runShared(ctx, runner)
+	return once.Limit, err
+}
+
+// searchRate prepares a search for the highest rate of one workload.
+func searchRate(ctx context.Context, given load, runner *perf.Runner) (*search, error) {
+	given, warnings := given.withStandingFaults()
+	workload := given.alone()
+
 	config, err := draftOf(workload).Resolve()
 	if err != nil {
 		return nil, err
@@ -95,7 +114,7 @@ func FindLimit(ctx context.Context, runner *perf.Runner, workload perf.Workload)
 	}
 
 	base := load{mode: mode, Mix: perf.Mix{Expect: workload.Expect, Origins: workload.Origins}}
-	base.Settings = canonical(workload.Settings, new(problem.List)) // Resolve has accepted the names.
+	base.Settings = maps.Clone(workload.Settings)
 	maps.DeleteFunc(base.Settings, func(name, _ string) bool { return settings.ScopeOf(name) == settings.OfSearch })
 	base.Settings["engine"] = string(config.Engine)
 
@@ -105,8 +124,9 @@ func FindLimit(ctx context.Context, runner *perf.Runner, workload perf.Workload)
 		return nil, err
 	}
 
-	s.limit.Settings = config.Effective
+	s.limit.Settings = withoutPlace(config.Effective)
 	s.limit.Expect = workload.Expect
+	s.limit.Warnings = append(s.limit.Warnings, warnings...)
 	s.run = func(rate float64, length time.Duration) (step, error) {
 		next := base.withFreshGroups()
 		next.Settings["duration"] = length.String()
@@ -117,7 +137,7 @@ func FindLimit(ctx context.Context, runner *perf.Runner, workload perf.Workload)
 		run, err := runner.Run(ctx, next.alone())
 		return step{whole: run}, err
 	}
-	return s.find(ctx)
+	return s, nil
 }
 
 // ceilingOf returns max-throughput in records a second, or 0. A cap in bytes needs the payloads, for their mean size.
@@ -128,7 +148,7 @@ func ceilingOf(config *settings.Config, digits int) (float64, error) {
 	if err := config.Load(); err != nil {
 		return 0, err
 	}
-	return roundDown(config.MaxThroughput.Records(config.Pool.MeanSize), digits), nil
+	return roundDown(config.MaxThroughput.Records(config.Pool.MeanSize+config.Pool.HeaderBytes), digits), nil
 }
 
 // stepMode runs consumers too if a setting or an expectation is about them.
@@ -145,11 +165,8 @@ func stepMode(config *settings.Config) (perf.Mode, error) {
 	consumes := slices.ContainsFunc(config.Expectations, expect.Expectation.NeedsConsumers) ||
 		slices.ContainsFunc(settings.Table, asksForConsumers)
 
-	switch {
-	case !consumes:
+	if !consumes {
 		return perf.ModeProduce, nil
-	case config.Engine == settings.BatchEngine:
-		return "", problem.New(config.Where("engine"), "a search with consumers needs the client engine")
 	}
 	return perf.ModeEndToEnd, nil
 }

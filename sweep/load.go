@@ -5,6 +5,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/problem"
@@ -16,7 +17,9 @@ import (
 // The names of its settings are canonical.
 type load struct {
 	perf.Mix
-	mode perf.Mode
+	mode  perf.Mode
+	runs  int   // how often its cell is to run
+	order order // names it to other workers
 }
 
 // resolved is a load whose settings have been checked.
@@ -85,15 +88,21 @@ func (l load) resolve() (*resolved, error) {
 		return &resolved{mix.Workloads, mix.Effective, estimateMix(mix)}, err
 	}
 
+	if l.mode == perf.ModeLimit {
+		l, _ = l.withStandingFaults()
+	}
+
 	config, err := draftOf(l.alone()).Resolve()
 	if config == nil {
 		return nil, err
 	}
 
 	if l.mode == perf.ModeLimit {
-		if _, err := stepMode(config); err != nil {
-			return nil, err
+		mode, mistake := stepMode(config)
+		if mistake != nil {
+			return nil, mistake
 		}
+		err = cmp.Or(err, config.CheckPartitions(settings.Mode(mode)))
 	}
 	return &resolved{[]*settings.Config{config}, config.Effective, estimate(config)}, err
 }
@@ -110,18 +119,54 @@ func draftOf(w perf.Workload) settings.Draft {
 	return settings.Draft{Name: w.Name, Mode: settings.Mode(w.Mode), Settings: w.Settings, Expect: w.Expect, Origins: w.Origins}
 }
 
-func (l load) run(ctx context.Context, runner *perf.Runner) (once Once, err error) {
-	switch {
-	case l.mode == perf.ModeLimit && l.isMix():
-		once.Limit, err = findScale(ctx, l, runner.RunMix, runner.Notify)
-	case l.mode == perf.ModeLimit:
-		once.Limit, err = FindLimit(ctx, runner, l.alone())
-	case l.isMix():
+// run makes one run or one search, together with any other workers.
+func (l load) run(ctx context.Context, runner *perf.Runner) (Once, error) {
+	if l.mode != perf.ModeLimit {
+		if err := l.order.give(ctx); err != nil {
+			return Once{}, err
+		}
+		return l.measure(ctx, runner)
+	}
+
+	s, err := l.search(ctx, runner)
+	if err != nil {
+		return Once{}, err
+	}
+
+	own := s.run
+	s.run = func(level float64, length time.Duration) (step, error) {
+		l.order.Level, l.order.Length = level, length
+		if err := l.order.give(ctx); err != nil {
+			return step{}, err
+		}
+
+		tried, err := own(level, length)
+		if err != nil {
+			return step{}, err
+		}
+		return tried, checkWhole(ctx, tried.whole)
+	}
+
+	limit, err := s.find(ctx)
+	return Once{Limit: limit}, err
+}
+
+// measure runs a load that is not a search.
+func (l load) measure(ctx context.Context, runner *perf.Runner) (once Once, err error) {
+	if l.isMix() {
 		once.Mix, err = runner.RunMix(ctx, l.withFreshGroups().Mix)
-	default:
+	} else {
 		once.Run, err = runner.Run(ctx, l.withFreshGroups().alone())
 	}
 	return once, err
+}
+
+// search prepares the search that a load of the mode limit is.
+func (l load) search(ctx context.Context, runner *perf.Runner) (*search, error) {
+	if l.isMix() {
+		return searchScale(ctx, l, runner.RunMix, runner.Notify)
+	}
+	return searchRate(ctx, l, runner)
 }
 
 // withFreshGroups makes each named group the prefix of a temporary one. Otherwise a run would start where the

@@ -27,7 +27,7 @@ func focusOn(workload string, mix *perf.MixResult) *perf.Result {
 func (c *Cell) of(workload string) *Cell {
 	alone := &Cell{Settings: c.Settings, cluster: c.cluster}
 	for _, mix := range c.Mixes {
-		if run := mix.Run(workload); run != nil && mix.Failure == "" && !mix.Interrupted {
+		if run := mix.Run(workload); run != nil && mix.Failure == "" && !mix.Interrupted && mix.Disturbance() == "" {
 			alone.Runs = append(alone.Runs, run)
 		}
 	}

@@ -61,7 +61,9 @@ func (c *standIn) sweep(t *testing.T, text string, options Options) (result *Res
 	synctest.Test(t, func(*testing.T) {
 		began := time.Now()
 		s := sweeper{options: options, measure: c.measure}
-		result, err = s.sweep(context.Background(), scenario)
+		if err = s.prepare(scenario); err == nil {
+			result, err = s.sweep(context.Background())
+		}
 		took = time.Since(began)
 	})
 	return result, took, err

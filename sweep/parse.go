@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -108,7 +109,7 @@ func (r *scenarioReader) include(item *yamlfile.Node, top Experiment) []Experime
 	return bundled.Experiments
 }
 
-var blockKeys = []string{"name", "mode", "runs", "settings", "vary", "expect", "workloads", "plan", "experiments"}
+var blockKeys = []string{"name", "mode", "runs", "settings", "vary", "expect", "faults", "workloads", "plan", "experiments"}
 
 // readBlock reads keys into e, and returns the list of experiments if there is one.
 func (r *scenarioReader) readBlock(block *yamlfile.Node, e *Experiment, topLevel bool) (list *yamlfile.Node) {
@@ -124,6 +125,9 @@ func (r *scenarioReader) readBlock(block *yamlfile.Node, e *Experiment, topLevel
 			e.Runs = r.runs(entry)
 		case key == "settings":
 			r.readSettings(entry, func(name, text, where string) {
+				if name == settings.Fault {
+					r.problems.Add(where, "faults are not among the settings; list them under faults, beside settings")
+				}
 				e.Settings[name] = text
 				e.places[setting{name, text}] = where
 			})
@@ -131,6 +135,10 @@ func (r *scenarioReader) readBlock(block *yamlfile.Node, e *Experiment, topLevel
 			vary = entry
 		case key == "expect":
 			e.Expect = r.expectations(entry, func(text, where string) { e.places[setting{key, text}] = where })
+		case key == "faults":
+			faults := r.faults(entry, e)
+			e.Settings[settings.Fault] = faults
+			e.places[setting{settings.Fault, faults}] = entry.Where
 		case key == "workloads":
 			e.Workloads = r.workloads(entry)
 			e.places[setting{key, ""}] = entry.Where
@@ -168,7 +176,11 @@ func (r *scenarioReader) refuseKey(entry *yamlfile.Node, known []string, homeOfS
 	others := slices.DeleteFunc(slices.Clone(known), func(k string) bool { return k == key })
 
 	hint := problem.Suggest(key, others)
-	if _, err := settings.Canonical(entry.Key); err == nil {
+	if name, err := settings.Canonical(entry.Key); name == settings.Fault {
+		hint = "; faults are listed under faults, at the top of the file"
+	} else if errors.Is(err, settings.ErrAllowCommands) {
+		hint = "; " + err.Error()
+	} else if err == nil {
 		hint = "; it belongs under " + homeOfSettings
 	} else if _, err := planinput.Find(key); err == nil {
 		hint = "; it belongs under plan"

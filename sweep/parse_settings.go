@@ -12,8 +12,13 @@ import (
 // readSettings passes on each setting under its canonical name.
 func (r *scenarioReader) readSettings(node *yamlfile.Node, set func(name, text, where string)) {
 	r.eachSetting(r.flatten(node, ""), new(Experiment), func(name string, value *yamlfile.Node) {
+		if name == settings.Header {
+			set(name, r.headers(value), value.Where)
+			return
+		}
+
 		items := value.Items()
-		if len(items) > 1 && !settings.TakesList(name) {
+		if len(items) > 1 && !settings.TakesList(name) && name != settings.Fault {
 			r.problems.Add(value.Where, "%s has several values; move it under vary", name)
 		} else if len(items) == 0 && !strings.HasPrefix(name, settings.CommandProperty) {
 			r.problems.Add(value.Where, "%s has no value", name)
@@ -41,6 +46,16 @@ func (r *scenarioReader) readAxes(node *yamlfile.Node, e *Experiment) {
 	e.Vary = nil
 	r.eachSetting(spelled, e, func(name string, values *yamlfile.Node) {
 		e.places[setting{name, ""}] = values.Where
+		if name == settings.Fault {
+			e.Vary = append(e.Vary, r.faultAxis(values, e))
+			return
+		}
+
+		if t, _ := e.target(name); t.setting == settings.Header { // The name is a canonical one.
+			e.Vary = append(e.Vary, r.headerAxis(name, values, e))
+			return
+		}
+
 		for _, item := range values.Items() {
 			e.places[setting{name, item.Text}] = item.Where
 		}
@@ -54,7 +69,7 @@ func (r *scenarioReader) axis(name string, values *yamlfile.Node) Axis {
 
 	// YAML reads [1,000, 2,000] as four values, and 000 is a valid linger.
 	thousands := func(v string) bool { return len(v) == 3 && v[0] == '0' && strings.Trim(v, "0123456789") == "" }
-	if i := slices.IndexFunc(axis.Values, thousands); i > 0 {
+	if i := slices.IndexFunc(axis.Values, thousands); i > 0 && !settings.Secret(name) {
 		r.problems.Add(values.Where, "%s,%s is two values in a list; write a number without commas", axis.Values[i-1], axis.Values[i])
 	}
 	return axis

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kperf/kperf/internal/problem"
@@ -19,7 +18,7 @@ const (
 	mostCells   = 10_000 // A cell counts once for each of its workloads.
 )
 
-// Prepare checks every cell of a scenario, and returns its result with no run in it yet. It connects to nothing.
+// Prepare checks every cell of a scenario, and returns its result with no run in it yet. It connects to no broker.
 func Prepare(scenario *Scenario) (*Result, error) {
 	if err := checkSize(scenario); err != nil {
 		return nil, err
@@ -73,6 +72,8 @@ type preparer struct {
 	impossible error           // the first reason to skip a cell
 	loaded     map[string]bool // sets of files that were checked
 	allPaced   bool            // Every cell is a mix whose ranked workloads have set rates, so only latency can differ.
+	cells      int             // of all experiments so far
+	first      *settings.Config
 }
 
 func (p *preparer) prepare(e Experiment) ExperimentResult {
@@ -97,6 +98,10 @@ func (p *preparer) prepare(e Experiment) ExperimentResult {
 
 	for _, values := range combinations(e.Vary) {
 		cell := Cell{Runs: []*perf.Result{}, load: base.clone()}
+		cell.load.runs = e.Runs
+		cell.load.order.Load = p.cells
+		p.cells++
+
 		for i, axis := range e.Vary {
 			cell.load.set(e.targetOf(axis), values[i], e.where(axis.Name, ""))
 		}
@@ -141,6 +146,7 @@ func (p *preparer) baseLoad(e *Experiment) load {
 	for _, text := range e.Expect {
 		base.Origins[text] = e.where("expect", text)
 	}
+	e.placeFaults(base.Settings[settings.Fault], base.Origins)
 
 	for name, text := range base.Settings {
 		base.Origins[name] = cmp.Or(e.places[setting{name, text}], settings.Flag(name))
@@ -149,10 +155,6 @@ func (p *preparer) baseLoad(e *Experiment) load {
 		if !e.uses(name) && slices.ContainsFunc(p.scenario.Experiments, usedBy) {
 			delete(base.Settings, name)
 		}
-	}
-
-	if _, ok := base.Settings["workers"]; ok && !e.isMix() {
-		p.problems.Add(base.Origins["workers"], "a sweep runs from one process; workers are for produce, consume and e2e")
 	}
 	return base
 }
@@ -179,9 +181,16 @@ func (p *preparer) tidyAxis(e *Experiment, axis *Axis, base load) {
 	seen := map[string]bool{}
 	for _, text := range axis.Values {
 		value, err := settings.Tidy(t.setting, text)
-		if err != nil {
+		switch {
+		case err != nil:
 			p.problems.Add(e.where(axis.Name, text), "%s: %v", t, err)
-		} else if seen[value] {
+		case t.setting == settings.Fault && settings.HasCommand(text):
+			p.problems.Add(e.where(axis.Name, text), "a command may hold a secret, and the values of an axis are shown; "+
+				"give each command an experiment of its own")
+		case settings.HoldsSecret(t.setting, text):
+			p.problems.Add(e.where(axis.Name, text), "this %s may hold a secret, and the values of an axis are shown; "+
+				"give each an experiment of its own", t.setting)
+		case seen[value]:
 			p.problems.Add(e.where(axis.Name, text), "%s has the value %s twice", t, value)
 		}
 
@@ -214,12 +223,13 @@ func (p *preparer) resolve(e *ExperimentResult) chosenDefaults {
 
 		for _, config := range r.configs {
 			p.checkFiles(config)
+			p.checkWorkers(&e.Experiment, config)
 			p.checkFreshTopic(&e.Experiment, config)
 			chosen.add(cell.load, config)
 		}
 		p.allPaced = p.allPaced && e.isPacedMix(r.configs)
 
-		cell.Settings = maps.Clone(r.effective)
+		cell.Settings = withoutPlace(r.effective)
 		cell.Estimate = r.estimate
 		cell.cluster = fmt.Sprint(r.configs[0].Cluster)
 		for _, axis := range e.Vary { // The value names the cell, even if it was adjusted.
@@ -263,7 +273,7 @@ func (e *ExperimentResult) isPacedMix(configs []*settings.Config) bool {
 
 // hideSecrets gives the result settings that are safe to save.
 func (e *ExperimentResult) hideSecrets(base load) {
-	e.Settings = settings.Redacted(base.Settings)
+	e.Settings = withoutPlace(settings.Redacted(base.Settings))
 	e.Workloads = slices.Clone(base.Workloads)
 	for i, w := range e.Workloads {
 		e.Workloads[i].Settings = settings.Redacted(w.Settings)

@@ -4,15 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
-
-const outageFailure = "A broker was down or frozen for part of the run, so it is no fair sample."
-
-func hadOutage(run *perf.Result) bool {
-	return run.Verdict.Limiter == perf.ByOutage || run.Warned(warning.Outage)
-}
 
 // parts returns the run of each workload, in each step if it is a search.
 func (o Once) parts() (runs []*perf.Result) {
@@ -37,30 +30,35 @@ func (o Once) parts() (runs []*perf.Result) {
 // failure says why the figures are no sample of their cell, or is "". A miss of an expectation is not a failure,
 // and the answer of a search that was not confirmed is.
 func (o Once) failure() string {
-	outage := ""
-	if o.spoiledByOutage() {
-		outage = outageFailure
+	unfair := ""
+	if disturbance := o.disturbance(); disturbance != "" {
+		unfair = "The cluster changed (" + disturbance + "), so the run is no fair sample and is left out."
 	}
 
 	switch {
 	case o.Run != nil:
-		return cmp.Or(o.Run.Failure, outage)
+		return cmp.Or(o.Run.Failure, unfair)
 	case o.Mix != nil:
-		return cmp.Or(o.Mix.Failure, outage)
+		return cmp.Or(o.Mix.Failure, unfair)
 	case o.Limit.sample() < 0:
-		return cmp.Or(o.Limit.Failure, outage, o.Limit.Conclusion)
+		return cmp.Or(o.Limit.Failure, unfair, o.Limit.Conclusion)
 	}
-	return cmp.Or(o.Limit.Steps[o.Limit.sample()].Failure, outage)
+	return cmp.Or(o.Limit.Steps[o.Limit.sample()].Failure, unfair)
 }
 
-// spoiledByOutage lets a search off an outage that did not decide its answer, because it repeats such a step.
-func (o Once) spoiledByOutage() bool {
-	if o.Limit == nil {
-		return slices.ContainsFunc(o.parts(), hadOutage)
+// disturbance lets a search off a change of the cluster that did not decide its answer, because it repeats such a step.
+func (o Once) disturbance() string {
+	switch {
+	case o.Run != nil:
+		return o.Run.Disturbance()
+	case o.Mix != nil:
+		return o.Mix.Disturbance()
+	case o.Limit.Limiter == perf.ByOutage:
+		return "in the step that ended the search"
+	case o.Limit.sample() >= 0:
+		return o.Limit.Steps[o.Limit.sample()].Disturbance()
 	}
-
-	sample := o.Limit.sample()
-	return o.Limit.Limiter == perf.ByOutage || sample >= 0 && hadOutage(o.Limit.Steps[sample])
+	return ""
 }
 
 // sample returns the index of the step that confirmed a search or, if every rate missed an expectation, of the last

@@ -131,6 +131,11 @@ type Summary struct {
 	Standing      Standing      `json:"standing,omitempty"`
 	// FollowersBehind counts the runs in which replication did not keep up, so that their rate could not go on.
 	FollowersBehind int `json:"followers_behind,omitempty"`
+
+	// These are set by a drill, and take the worst disruption of each run.
+	Recovery    *Spread `json:"recovery_seconds,omitempty"` // of the runs that recovered
+	Unrecovered int     `json:"unrecovered,omitempty"`      // the runs that did not
+	WriteGap    *Spread `json:"write_gap_seconds,omitempty"`
 }
 
 // WorkloadSummary is what a cell's runs show of one workload. It has no standing.

@@ -8,6 +8,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/perf"
 )
@@ -32,13 +33,31 @@ type Options struct {
 //
 // If the cluster stops answering, or no longer has the brokers of the first run, Run waits two minutes for it. It then
 // returns an error, together with the result so far. If ctx ends, it returns the whole runs so far.
+// The loss of a worker ends the sweep at once, with an error and the result so far.
 func Run(ctx context.Context, runner *perf.Runner, scenario *Scenario, options Options) (*Result, error) {
-	s := sweeper{
-		options: options,
-		measure: func(l load) (Once, error) { return l.run(ctx, runner) },
-		notify:  runner.Notify,
+	if err := checkCommands(runner, scenario); err != nil {
+		return nil, err
 	}
-	return s.sweep(ctx, scenario)
+
+	s := sweeper{options: options, notify: runner.Notify}
+	if err := s.prepare(scenario); err != nil {
+		return nil, err
+	}
+
+	var result *Result
+	err := share(ctx, runner, s.result.loads(), func(ctx context.Context) (err error) {
+		s.measure = func(l load) (Once, error) {
+			once, err := l.run(ctx, runner)
+			if err != nil {
+				return Once{}, err
+			}
+			return once, checkWhole(ctx, once.parts()...)
+		}
+
+		result, err = s.sweep(ctx)
+		return err
+	})
+	return result, err
 }
 
 type sweeper struct {
@@ -59,11 +78,8 @@ type sweeper struct {
 	unsaved      error     // of the checkpoint before a wait
 }
 
-func (s *sweeper) sweep(ctx context.Context, scenario *Scenario) (*Result, error) {
-	if err := s.prepare(scenario); err != nil {
-		return nil, err
-	}
-
+// sweep makes the runs that a prepared result lacks.
+func (s *sweeper) sweep(ctx context.Context) (*Result, error) {
 	err := s.runAll(ctx)
 	if err == nil && s.counts.Total == 0 {
 		return nil, s.impossible
@@ -155,8 +171,16 @@ func (s *sweeper) runCell(ctx context.Context, e *ExperimentResult, cell *Cell) 
 		s.impossible = impossible.List
 		s.counts.Total -= max(e.Runs, len(cell.Runs))
 		return nil
+	case topics.ShapeRefused(err) && len(cell.Runs) == 0:
+		cell.Skipped = err.Error()
+		s.impossible = err
+		s.counts.Total -= e.Runs
+		return nil
 	case s.cannotStart(cell, err):
 		return err
+	case lostWorker(err):
+		e.addFailure(cell, err.Error())
+		stop = fmt.Errorf("the sweep stopped: %w; go on with --resume on worker 0", err)
 	case s.isOutage(cell, err):
 		e.addFailure(cell, err.Error())
 		stop = fmt.Errorf("the sweep stopped: %w; when the cluster is as it was, go on with --resume", err)

@@ -3,6 +3,7 @@ package sweep_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"maps"
@@ -96,12 +97,29 @@ func TestASearchThatNoRateSatisfiesIsAMissAndNotAFailure(t *testing.T) {
 	}
 }
 
-// The scenarios that need real Kafka run with the tests that have it.
+func TestASearchWithConsumersKeepsTheBatchEngine(t *testing.T) {
+	t.Parallel()
+	workload := perf.Workload{Expect: []string{"lost==0"}, Settings: kafkatest.Settings("engine=batch max-throughput=200 duration=100ms " +
+		"confirm=100ms bootstrap-server=" + kafkatest.NewFake(t).Address)}
+
+	limit, err := sweep.FindLimit(t.Context(), new(perf.Runner), workload)
+	kafkatest.Must(t, err)
+	if step := limit.Steps[0]; step.EndToEnd == nil || step.Consume.Engine != perf.BatchEngine || !step.Met() {
+		t.Errorf("got the first step %+v, want an end-to-end run of the batch engine that lost nothing", step)
+	}
+
+	workload.Settings["processing-time"] = "1ms"
+	if _, err := sweep.FindLimit(t.Context(), new(perf.Runner), workload); !errors.Is(err, perf.ErrBadInput) {
+		t.Errorf("with processing-time: got error %v, want bad input", err)
+	}
+}
+
+// The scenarios that need real Kafka run with the tests that have it, and drills with the tests that wait.
 func TestBundledScenariosRunShortened(t *testing.T) {
 	for _, name := range scenarios.Names() {
 		data, _ := scenarios.Read(name)
 		scenario := parse(t, string(data))
-		if scenario.Experiments[0].Settings["cluster"] == "kafka" {
+		if scenario.Experiments[0].Settings["cluster"] == "kafka" || scenario.Experiments[0].Settings[settings.Fault] != "" {
 			continue
 		}
 

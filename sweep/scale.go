@@ -29,6 +29,7 @@ type scaler struct {
 	mix        *settings.Mix    // steady, resolved
 	timing     *settings.Config // of the search
 	passedOver []string
+	ofFaults   []perf.Warning
 }
 
 // unsteady reports whether a setting would keep a workload from running through a whole step.
@@ -39,7 +40,8 @@ func unsteady(t target) bool {
 
 // newScaler returns both a scaler and an error for a mix that is valid, and cannot exist on its cluster.
 func newScaler(l load) (*scaler, error) {
-	s := &scaler{steady: l.clone()}
+	l, ofFaults := l.withStandingFaults()
+	s := &scaler{steady: l.clone(), ofFaults: ofFaults}
 	s.steady.Expect = s.makeSteady(l.alone(), s.steady.Settings)
 	for i, w := range l.Workloads {
 		s.steady.Workloads[i].Expect = s.makeSteady(w, s.steady.Workloads[i].Settings)
@@ -140,7 +142,7 @@ func (s *scaler) recordsPerSec() float64 {
 }
 
 func (s *scaler) warnings() []perf.Warning {
-	warnings := []perf.Warning{}
+	warnings := append([]perf.Warning{}, s.ofFaults...)
 	if len(s.passedOver) > 0 {
 		warnings = append(warnings, perf.Warning{Code: warning.SettingIgnored, Message: fmt.Sprintf(
 			"In each step all workloads run from start to end at steady rates, so the search passes over %s. "+
@@ -164,9 +166,9 @@ func (s *scaler) warnings() []perf.Warning {
 // mixRunner is [perf.Runner.RunMix], or a simulation of it.
 type mixRunner func(context.Context, perf.Mix) (*perf.MixResult, error)
 
-// findScale searches for the highest multiple of a mix's rates that holds. It starts at the rates as they are given,
-// because unthrottled workloads would not keep their proportions.
-func findScale(ctx context.Context, l load, runMix mixRunner, notify func(string)) (*Limit, error) {
+// searchScale prepares a search for the highest multiple of a mix's rates that holds. It starts at the rates as they
+// are given, because unthrottled workloads would not keep their proportions.
+func searchScale(ctx context.Context, l load, runMix mixRunner, notify func(string)) (*search, error) {
 	scaler, err := newScaler(l)
 	if err != nil {
 		return nil, err
@@ -182,7 +184,7 @@ func findScale(ctx context.Context, l load, runMix mixRunner, notify func(string
 	}
 
 	s.limit.Name = l.Name
-	s.limit.Settings = scaler.effective()
+	s.limit.Settings = withoutPlace(scaler.effective())
 	s.limit.Expect = scaler.steady.Expect
 	s.limit.Warnings = scaler.warnings()
 	s.run = func(scale float64, length time.Duration) (step, error) {
@@ -192,7 +194,7 @@ func findScale(ctx context.Context, l load, runMix mixRunner, notify func(string
 		}
 		return step{whole: mix.Total(), mix: mix}, nil
 	}
-	return s.find(ctx)
+	return s, nil
 }
 
 // roundDown keeps so many significant digits.

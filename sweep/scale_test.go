@@ -54,7 +54,10 @@ func searchOn(t *testing.T, cluster simulatedMix, text string) (limit *Limit) {
 
 	synctest.Test(t, func(t *testing.T) {
 		var err error
-		limit, err = findScale(t.Context(), cell.load, cluster.run, nil)
+		var s *search
+		if s, err = searchScale(t.Context(), cell.load, cluster.run, nil); err == nil {
+			limit, err = s.find(t.Context())
+		}
 		kafkatest.Must(t, err)
 	})
 	return limit

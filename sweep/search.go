@@ -20,8 +20,8 @@ const (
 	quotaWindow = 11 * time.Second
 	// leastRecords is the smallest step, because fewer say nothing of a percentile.
 	leastRecords = 10
-	// mostRepeats bounds the steps that are run again because of an outage.
-	mostRepeats = 2
+	// mostRepeats bounds the steps that are run again because the cluster changed.
+	mostRepeats = 4
 )
 
 // search is one search for a limit. It tries levels of load: records a second for one workload, and for a mix
@@ -94,6 +94,7 @@ func (s *search) find(ctx context.Context) (*Limit, error) {
 		err = s.confirm(ctx)
 	}
 
+	s.limit.Faults = faultsOf(s.limit.Steps[0])
 	s.limit.Interrupted = ctx.Err() != nil
 	if err != nil && !s.limit.Interrupted {
 		s.limit.Failure = err.Error()
@@ -197,10 +198,11 @@ func (s *search) hasTime(lengths ...time.Duration) bool {
 	return needed <= time.Until(s.deadline)
 }
 
-// try runs a step, and runs it again if an outage spoiled it. A cluster whose outages recur does not carry that load.
+// try runs a step, and runs it again while it is no fair sample. When the repeats run out, such a step fails, and
+// makes the answer a lower bound.
 func (s *search) try(ctx context.Context, purpose Purpose, level float64, length time.Duration) (step, error) {
 	tried, err := s.attempt(ctx, level, length)
-	if err == nil && tried.metOutage() && s.repeats < mostRepeats && (s.deadline.IsZero() || s.hasTime(length)) {
+	for err == nil && ctx.Err() == nil && tried.unfair() && s.repeats < mostRepeats && (s.deadline.IsZero() || s.hasTime(length)) {
 		s.repeats++
 		s.record(purpose, tried)
 		tried, err = s.attempt(ctx, level, length)

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"cmp"
+	"errors"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -154,4 +155,22 @@ func TestALimitThatIsNotTheClustersIsALowerBound(t *testing.T) {
 			t.Errorf("%s: got %q with the limiter %s, want it to be a lower bound: %t", limiter, limit.Conclusion, limit.Limiter, want)
 		}
 	}
+}
+
+func TestASearchThatIsCutShortClaimsNoLimit(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := newSearch(usualTiming, nil)
+		s.run = func(rate float64, length time.Duration) (step, error) {
+			if length == usualTiming.Confirm {
+				return step{}, errors.New("worker 2 died")
+			}
+			return simulated{capacity: 5000}.run(rate, length)
+		}
+
+		limit, err := s.find(t.Context())
+		kafkatest.Must(t, err)
+		if !limit.AtLeast || limit.Limiter != perf.ByUnknown || !strings.HasPrefix(limit.Conclusion, cutShort) {
+			t.Errorf("got %q with the limiter %s, want a lower bound with no limiter known", limit.Conclusion, limit.Limiter)
+		}
+	})
 }

@@ -3,6 +3,7 @@ package sweep
 import (
 	"slices"
 
+	"github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
 
 	"github.com/kperf/kperf/internal/units"
@@ -71,7 +72,7 @@ func (g Goal) figure() figure {
 func (c *Cell) sound() []*perf.Result {
 	return slices.DeleteFunc(slices.Clone(c.Runs),
 		func(r *perf.Result) bool {
-			return r.Failure != "" || r.Interrupted || hadOutage(r) || r.Flow().Records == 0
+			return r.Failure != "" || r.Interrupted || r.Disturbance() != "" || r.Flow().Records == 0
 		})
 }
 
@@ -105,6 +106,16 @@ func differ(a, b []float64) (p float64, significant, enough bool) {
 	if min(len(a), len(b)) < leastRuns {
 		return 1, false, false
 	}
-	p = benchmath.AssumeNothing.Compare(sampleOf(a), sampleOf(b)).P
+
+	// The library's two-sided test doubles one tail, which is the wrong one for some ties between sides of unequal size.
+	p = min(1, 2*chanceOfLess(a, b), 2*chanceOfLess(b, a))
 	return p, p < 1-confidence, true
+}
+
+func chanceOfLess(a, b []float64) float64 {
+	test, err := stats.MannWhitneyUTest(a, b, stats.LocationLess)
+	if err != nil { // All the values are equal.
+		return 1
+	}
+	return test.P
 }

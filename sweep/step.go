@@ -61,8 +61,10 @@ func failureOf(run *perf.Result) string {
 		return "records failed (" + run.Produce.Errors[0].Kind + ")"
 	case run.Failure != "":
 		return run.Failure
-	case hadOutage(run):
-		return "a broker was down"
+	case unfairStep(run):
+		return "the cluster changed (" + run.Disturbance() + ")"
+	case run.Disturbance() != "":
+		return "replicas left the ISR"
 	case throttled(run):
 		return "a quota throttled it"
 	case run.Warned(warning.RateMissed):
@@ -90,19 +92,34 @@ func blame(run *perf.Result) perf.Verdict {
 	keptRate := slices.Contains([]perf.Limiter{"", perf.ByThrottle, perf.ByArrivals}, run.Verdict.Limiter)
 
 	switch {
+	case unfairStep(run) && run.Verdict.Limiter != perf.ByOutage:
+		return perf.Verdict{Limiter: perf.ByOutage}
 	case throttled(run) && run.Verdict.Limiter != perf.ByQuota:
 		return perf.Verdict{Limiter: perf.ByQuota}
 	case !keptRate:
 		return run.Verdict
+	case run.Disturbance() != "":
+		return perf.Verdict{Limiter: perf.ByCluster, Resource: perf.ResourceReplication}
 	case run.Generator.Busy > busyGenerator || run.Generator.Starved:
 		return perf.Verdict{Limiter: perf.ByGenerator}
 	}
 	return perf.Verdict{Limiter: perf.ByCluster}
 }
 
-// metOutage reports whether a broker was down during the step, which then says nothing of its rate.
-func (s step) metOutage() bool {
-	return slices.ContainsFunc(s.broken(), func(w perf.WorkloadResult) bool { return hadOutage(w.Run) })
+// unfair reports whether the step says nothing of its rate.
+func (s step) unfair() bool {
+	return slices.ContainsFunc(s.broken(), func(w perf.WorkloadResult) bool { return unfairStep(w.Run) })
+}
+
+// unfairStep excepts a run in which replicas left the ISR and nothing else happened, because too high a load does that.
+func unfairStep(run *perf.Result) bool {
+	saw := func(kinds ...perf.EventKind) bool {
+		return slices.ContainsFunc(run.Events, func(e perf.Event) bool { return slices.Contains(kinds, e.Kind) })
+	}
+
+	outage := run.Verdict.Limiter == perf.ByOutage || run.Warned(warning.Outage)
+	onlyISR := saw(perf.EventOutOfSync) && !outage && !saw(perf.EventBrokerDown, perf.EventBrokerUp, perf.EventLeadersMoved)
+	return run.Disturbance() != "" && !onlyISR
 }
 
 // carried estimates from an unthrottled run the records a second that could go on. The producers' own rate is too high

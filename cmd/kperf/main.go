@@ -14,21 +14,21 @@ import (
 func main() {
 	// A reader that goes away, as `head` does, must not keep results from being saved or a cluster from being removed.
 	signal.Ignore(syscall.SIGPIPE)
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // Under nohup it is ignored.
-		signal.Notify(signals, syscall.SIGHUP)
-	}
+
+	signals := make(chan os.Signal, 8)
+	signal.Notify(signals, endingSignals()...)
 
 	ctx, interrupt := context.WithCancel(context.Background())
 	go func() {
 		<-signals
-		fmt.Fprintln(os.Stderr, "\nStopping. Interrupt again to quit at once.")
 		interrupt()
-		<-signals
+		fmt.Fprintln(os.Stderr, "\nStopping. Interrupt again to quit at once.")
+
+		awaitInsistence(signals)
 		os.Exit(cli.ExitInterrupted) // A child that holds a cluster sees its input close, and cleans up.
 	}()
 
 	executable, _ := os.Executable() // Without it, clusters run in this process.
-	os.Exit(cli.Main(ctx, cli.Process{Arguments: os.Args, Executable: executable, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}))
+	process := cli.Process{Arguments: os.Args, Executable: executable, In: os.Stdin, Out: os.Stdout, Err: os.Stderr}
+	os.Exit(cli.Main(ctx, process))
 }

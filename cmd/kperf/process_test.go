@@ -85,6 +85,7 @@ func TestASignalDrainsReportsSavesAndCleansUp(t *testing.T) {
 }
 
 func TestCleanupDeletesOnlyWhatACrashLeft(t *testing.T) {
+	t.Parallel()
 	fake := kafkatest.NewFake(t)
 	cluster := " --bootstrap-server " + fake.Address
 	kafkatest.Must(t, fake.CreateTopic("kperf-0123456789abcd", 1, nil))

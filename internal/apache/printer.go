@@ -13,7 +13,7 @@ import (
 
 // Printer prints what Apache's tool would. Its "MB" is 2^20 bytes: of values when producing, of keys and values when consuming.
 type Printer struct {
-	Out        io.Writer
+	Out        io.Writer // It must keep its own errors.
 	Config     *settings.Config
 	Interval   time.Duration
 	Detailed   bool
@@ -26,14 +26,11 @@ type Printer struct {
 	steady  bool
 }
 
-// Begin prints the lines that come before a run.
-func (p *Printer) Begin() error {
+// Begin prints the lines that come before a run. The settings must have been loaded.
+func (p *Printer) Begin() {
 	switch c := p.Config; {
 	case c.Mode == settings.Produce:
 		if c.Payload.File != "" {
-			if err := c.Load(); err != nil {
-				return err
-			}
 			fmt.Fprintf(p.Out, "Reading payloads from: %s\nNumber of records read: %d\n", c.Payload.File, c.Pool.Entries())
 		}
 		if c.WarmupRecords > 0 {
@@ -49,7 +46,6 @@ func (p *Printer) Begin() error {
 			", data.consumed.in.MB, MB.sec, data.consumed.in.nMsg, nMsg.sec, rebalance.time.ms, fetch.time.ms, fetch.MB.sec, "+
 			"fetch.nMsg.sec")
 	}
-	return nil
 }
 
 // Progress prints a line for each interval, even one in which nothing was acknowledged.

@@ -26,6 +26,7 @@ type Evidence struct {
 	measured planner.Measurement
 	stored   float64 // MB/s that an inspection saw arrive, after compression
 	arriving arrivals
+	leftOut  []string // for each run that says nothing of a healthy cluster, why
 }
 
 // AddRun takes a run that neither failed nor missed an expectation.
@@ -42,7 +43,7 @@ func (e *Evidence) AddMix(mix *perf.MixResult) error {
 	if writers > 1 {
 		return ErrMix
 	}
-	if mix.Failure != "" || !mix.Met() {
+	if !e.admits(mix.Total()) || mix.Failure != "" || !mix.Met() {
 		return nil
 	}
 
@@ -77,7 +78,10 @@ func (e *Evidence) AddSweep(result *sweep.Result) error {
 					return err
 				}
 			}
-			if len(experiment.Workloads) > 0 || cell.Summary == nil || cell.Summary.Met < len(cell.Runs) || len(cell.Runs) == 0 {
+			if len(experiment.Workloads) > 0 || !e.admits(cell.Runs...) {
+				continue
+			}
+			if cell.Summary == nil || cell.Summary.Met < len(cell.Runs) || len(cell.Runs) == 0 {
 				continue
 			}
 
@@ -107,7 +111,27 @@ func sampleOfCell(cell *sweep.Cell) sample {
 	return s
 }
 
+// admits reports whether the cluster was whole and calm in all the runs, and notes why if it was not. The plan takes
+// the failure off a healthy cluster's figures by itself.
+func (e *Evidence) admits(runs ...*perf.Result) bool {
+	planned := func(d perf.Disruption) bool { return d.Planned }
+
+	before := len(e.leftOut)
+	for _, run := range runs {
+		if disturbance := run.Disturbance(); disturbance != "" {
+			e.leftOut = append(e.leftOut, "the cluster changed ("+disturbance+")")
+		} else if slices.ContainsFunc(run.Disruptions, planned) || run.Settings[settings.Fault] != "" {
+			e.leftOut = append(e.leftOut, "it ran with a fault")
+		}
+	}
+	return len(e.leftOut) == before
+}
+
 func (e *Evidence) add(s sample) {
+	if !e.admits(s.Result) {
+		return
+	}
+
 	// What the followers did not copy is no part of what the cluster carries.
 	if s.Warned(warning.FollowersBehind) {
 		s.mbps *= units.Ratio(s.ReplicatedBytesPerSec(), s.Flow().BytesPerSec)

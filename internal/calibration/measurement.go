@@ -68,8 +68,15 @@ func (e *Evidence) Measurement(given planner.Inputs) (planner.Measurement, error
 	}
 
 	typical := e.useBrokers(given, use)
-	if e.stored == 0 && len(e.samples) == 0 {
+	switch nothing := e.stored == 0 && len(e.samples) == 0; {
+	case nothing && len(e.leftOut) > 0:
+		return planner.Measurement{}, fmt.Errorf("there is nothing to plan from: a plan needs a good run on a healthy cluster, "+
+			"and one was left out because %s", e.leftOut[0])
+	case nothing:
 		return planner.Measurement{}, errors.New("there is nothing to plan from: no run succeeded and met its expectations")
+	case len(e.leftOut) > 0:
+		e.warn(warning.MeasurementUnused, "A plan rests on a healthy cluster, so it leaves out %s, and in a sweep the whole cell. "+
+			"The first is left out because %s.", units.Plural(len(e.leftOut), "run"), e.leftOut[0])
 	}
 
 	e.useProducers(typical, given)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -37,11 +38,19 @@ func (e *Evidence) useCompression(s sample, given planner.Inputs) {
 	}
 	if ratio := s.Produce.CompressionRatio; given["compression-ratio"] == "" {
 		e.set("compression-ratio", min(ratio, 1000))
-		if s.Settings["payload-file"] == "" || s.Warned(warning.PayloadRepeats) {
+		if !s.hasOwnRecords() || s.repeatsRecords() {
 			e.warn(warning.MadeUpPayload, "The compression ratio, %s, is that of made-up or repeated records, and it divides the storage. "+
-				"Measure with a large --payload-file of your own, or give --compression-ratio.", units.Short(ratio))
+				"Measure with a large --records-file or --payload-file of your own, or give --compression-ratio.", units.Short(ratio))
 		}
 	}
+}
+
+// hasOwnRecords reports whether the records came from a file of the user's.
+func (s sample) hasOwnRecords() bool { return settings.Saved(s.Settings).Payload.FromFile() }
+
+// repeatsRecords reports whether that file was too small to trust.
+func (s sample) repeatsRecords() bool {
+	return s.Warned(warning.PayloadRepeats) || s.Settings[settings.RecordsFile] != "" && s.Warned(warning.PayloadShape)
 }
 
 // useRecordSize keeps the size of made-up records out of a plan that multiplies or divides by the size.
@@ -51,7 +60,7 @@ func (e *Evidence) useRecordSize(s sample, given planner.Inputs) {
 	if rate, err := units.ParseRate(given["throughput"]); err == nil && !rate.InBytes {
 		scales = true
 	}
-	if !e.sampled() && (s.Settings["payload-file"] != "" || !scales) {
+	if !e.sampled() && (s.hasOwnRecords() || !scales) {
 		e.measured.Inputs = withInput(e.measured.Inputs, "record-size", strconv.FormatInt(measured, 10))
 	}
 	var planned planinput.Values

@@ -34,9 +34,9 @@ func Scenario(plan *planner.Plan) string {
 	s.line("# Tests the plan for %s MB/s on %s. Run it on that cluster:",
 		units.Short(plan.TargetMBps), units.Plural(plan.Brokers, "broker"))
 	s.line("#   kperf run THIS-FILE --bootstrap-server HOST:PORT")
-	s.line("# Then run it again while the failure that the plan allows for is under way.")
 	s.line("name: verify")
 	s.line("runs: 1")
+	s.writeFailure(plan)
 
 	if len(plan.Workloads) == 0 {
 		s.writeAlone(plan)
@@ -87,11 +87,37 @@ func (l plannedLoad) leastConsumers() int {
 
 type scenarioText struct {
 	strings.Builder
-	indent string
+	indent  string
+	drilled bool // It has a fault.
 }
 
 func (s *scenarioText) line(format string, args ...any) {
 	fmt.Fprintf(s, s.indent+format+"\n", args...)
+}
+
+// writeFailure adds the loss that the plan claims to survive. It lasts, because the claim is that the brokers that are
+// left carry the peak. It is a clean stop, because the stall and backlog of a crash can fill the run's p99 on a cluster
+// that is large enough. Broker 1 exists whether the ids count from 0 or from 1.
+func (s *scenarioText) writeFailure(plan *planner.Plan) {
+	lost := plan.Input("survive")
+	if lost != string(planinput.SurviveBroker) && lost != string(planinput.SurviveZone) {
+		return
+	}
+	s.drilled = true
+
+	shape := fmt.Sprint("--cluster kafka --brokers ", plan.Brokers)
+	if lost == string(planinput.SurviveZone) {
+		shape += " --zones " + plan.Input("zones")
+	}
+
+	s.line("# The plan claims to survive the loss of a %s. kperf can cause that only on a cluster that it starts:", lost)
+	s.line("#   kperf run THIS-FILE %s", shape)
+	s.line("# Elsewhere it skips this fault, so put your own command in its place, and add --allow-commands:")
+	s.line("#   - 10m run COMMAND-THAT-TAKES-A-%s-DOWN", strings.ToUpper(lost))
+	s.line("# `kperf limit THIS-FILE` runs no command: take the %s down first. The plan holds if the scale is at least 1.", lost)
+	s.line("# Write kill for a crash. That stalls writes until the broker's session expires, so allow for it in the p99 bounds.")
+	s.line("faults:")
+	s.line("  - 10m stop %s 1 if possible", lost)
 }
 
 func (s *scenarioText) writeAlone(plan *planner.Plan) {
@@ -219,12 +245,15 @@ func (s *scenarioText) writeConsumers(load plannedLoad) {
 }
 
 func (s *scenarioText) writeExpectations(load plannedLoad) {
-	s.line("expect: # the latencies are placeholders for your own objectives")
+	s.line("expect: # the times are placeholders for your own objectives")
 	s.line("  - throughput>=%s", rateText(0.98*load.mbps))
 	s.line("  - failed==0")
 	s.line("  - p99<%s", units.DurationText(500*time.Millisecond+load.statedLinger()))
 	if load.Groups > 0 {
 		s.line("  - lost==0")
 		s.line("  - e2e.p99<%s", units.DurationText(2*time.Second+load.statedLinger()))
+	}
+	if s.drilled {
+		s.line("  - recovery<1m # of the failover, which is too short a part of the run to show in a p99")
 	}
 }

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"context"
+	"fmt"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -8,6 +10,7 @@ import (
 	"github.com/kperf/kperf/internal/apache"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -53,28 +56,64 @@ func useApacheClientID(draft settings.Draft, config *settings.Config) {
 	}
 }
 
-// sayBesideApache puts on standard error what Apache's lines have no place for.
-func (a *app) sayBesideApache(result *perf.Result) {
-	for _, w := range result.Warnings {
-		a.status.say("kperf: warning: " + w.Message)
+// beginApache prints what comes before a run. That includes the warnings about its input, as in Apache's tools.
+func (a *app) beginApache(printer *apache.Printer, config *settings.Config) error {
+	if err := config.Load(); err != nil {
+		return err
+	}
+	for _, note := range config.Notes {
+		a.warn(note.Message)
 	}
 
-	if result.Produce != nil {
-		if result.Produce.Engine == perf.BatchEngine && result.Produce.TargetPerSec == 0 {
+	printer.Config = config
+	printer.Begin()
+	config.Pool = nil // The run makes its own, and a payload file can be large.
+	return a.stdout.failure()
+}
+
+// awaitBroker waits as long as Apache's tool would, because scripts start that right after they start the broker.
+func (a *app) awaitBroker(ctx context.Context, config *settings.Config) {
+	patience, setting := config.Client.Producer.MaxBlock, "max.block.ms"
+	if config.Mode == settings.Consume {
+		patience, setting = config.Timeout, "--timeout"
+	}
+
+	config.Client.AwaitListener(ctx, patience, func() {
+		a.status.say(fmt.Sprintf("Waiting up to %s (%s) for a broker to listen at %s.",
+			units.DurationText(patience), setting, config.Client.Bootstrap[0]))
+	})
+}
+
+// sayBesideApache puts on standard error what Apache's lines have no place for. Under the name of one of Apache's
+// tools a script is reading, so a run that succeeds says nothing.
+func (a *app) sayBesideApache(result *perf.Result) {
+	if a.linked && !result.Interrupted && result.Failure == "" && result.Met() {
+		return
+	}
+
+	for _, w := range result.Warnings {
+		a.warn(w.Message)
+	}
+
+	if produce := result.Produce; produce != nil {
+		if produce.Engine == perf.BatchEngine && produce.TargetPerSec == 0 && !a.linked {
 			a.status.say("kperf: note: the batch engine has no queue, so its latencies are far below those of Apache's tool. " +
 				"To include a client's queue, add --engine client.")
 		}
-		for _, e := range result.Produce.Errors {
-			a.status.say("kperf: " + e.Kind + ": " + e.Message)
+		for _, e := range produce.Errors {
+			a.fail(e.Kind + ": " + e.Message)
 		}
 	}
 
 	if result.Failure != "" {
-		a.status.say("kperf: " + result.Failure)
+		a.fail(result.Failure)
+	}
+	if result.Interrupted {
+		a.fail("interrupted, so the figures are of a part of the run")
 	}
 	for _, e := range result.Expectations {
 		if !e.Met {
-			a.status.say("kperf: missed " + e.Expression + ": " + e.Observed)
+			a.fail("missed " + e.Expression + ": " + e.Observed)
 		}
 	}
 }

@@ -52,6 +52,10 @@ func (a *app) runBroker(command *cobra.Command, _ []string) error {
 	defer running.Stop()
 
 	fmt.Fprintln(a.Out, strings.Join(running.Addresses, ","))
+	if err := a.stdout.failure(); err != nil {
+		return err
+	}
+
 	a.status.say(fmt.Sprintf("Serving %s (%s) until Ctrl-C.", units.Plural(spec.Brokers, "broker"), spec.Kind))
 	select {
 	case <-ctx.Done():

@@ -2,17 +2,15 @@
 package cli
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/apache"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -36,6 +34,14 @@ type Process struct {
 type app struct {
 	Process
 	status *status
+	stdout *stdout // Out is this too.
+	linked bool    // It was called by the name of one of Apache's tools.
+
+	commandsAllowed bool // Faults may run commands.
+
+	attempts []attempt
+	warned   map[string]bool
+	earlier  map[string]string // for each file that was written, the copy of what it held before, if there is one
 }
 
 // exitError is an exit code whose reason the report has already given.
@@ -58,7 +64,16 @@ func outcome(interrupted, failed, missed bool) error {
 
 // Main runs one command and returns its exit code.
 func Main(ctx context.Context, process Process) int {
-	a := &app{Process: process, status: newStatus(process.Err)}
+	a := &app{
+		Process: process,
+		status:  newStatus(process.Err),
+		stdout:  &stdout{to: process.Out},
+		linked:  apache.Linked(process.Arguments[0]),
+		warned:  map[string]bool{},
+		earlier: map[string]string{},
+	}
+	a.Out = a.stdout
+
 	arguments, notes, err := apache.Translate(process.Arguments[0], process.Arguments[1:])
 	for _, note := range notes {
 		a.status.say(note)
@@ -69,23 +84,7 @@ func Main(ctx context.Context, process Process) int {
 		root.SetArgs(arguments)
 		err = root.ExecuteContext(ctx)
 	}
-
-	a.status.clear()
-	if code, reported := errors.AsType[exitError](err); reported || err == nil {
-		return int(code)
-	}
-	if ctx.Err() != nil {
-		return ExitInterrupted
-	}
-
-	for line := range strings.Lines("kperf: " + err.Error()) {
-		fmt.Fprintln(a.Err, strings.TrimRight(document.Printable(line), " "))
-	}
-
-	if problem.Is(err) {
-		return ExitBadInput
-	}
-	return ExitFailed
+	return a.exit(ctx, cmp.Or(err, a.stdout.failure()))
 }
 
 func (a *app) root() *cobra.Command {
@@ -108,6 +107,7 @@ kperf plan --target-mbps 200`,
 		},
 	}
 	root.FParseErrWhitelist.UnknownFlags = true // A mistyped command is then reported, and not its flags.
+	root.PersistentPreRun = func(command *cobra.Command, _ []string) { a.commandsAllowed = commandsAllowed(command) }
 	root.SetIn(a.In)
 	root.SetOut(a.Out)
 	root.SetErr(a.Err)
@@ -134,7 +134,7 @@ kperf plan --target-mbps 200`,
 }
 
 func (a *app) runner() *perf.Runner {
-	return &perf.Runner{Executable: a.Executable, Notify: a.status.say}
+	return &perf.Runner{Executable: a.Executable, Notify: a.status.say, AllowCommands: a.commandsAllowed}
 }
 
 // between checks the number of a command's arguments. It does not repeat them: a stray one may be part of a secret.

@@ -25,7 +25,8 @@ func (a *app) compare() *cobra.Command {
 			"results that could hide a regression exit 2: too few runs, missing cells, or different engines.",
 		Args: between(2, 2),
 	}
-	rowFlag(command, gateFlag, "Output", "SHARE", "", "exit 3 if throughput or p99 is significantly worse by more than this, such as 5%")
+	rowFlag(command, gateFlag, "Output", "SHARE", "",
+		"exit 3 if throughput, p99 or recovery is significantly worse by more than this, such as 5%")
 
 	return savedCommand(command, func(out output, paths []string, results []report.Result) error {
 		return a.runCompare(command, out, paths, results)
@@ -54,7 +55,7 @@ func (a *app) runCompare(command *cobra.Command, out output, paths []string, res
 	}
 
 	regressed, err := comparison.Gate()
-	return a.finish(out, comparison, cmp.Or(err, outcome(false, false, regressed)))
+	return cmp.Or(a.emit(out, comparison), err, outcome(false, false, regressed))
 }
 
 func readTolerance(command *cobra.Command, problems *problem.List) (tolerance float64, gated bool) {

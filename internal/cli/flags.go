@@ -44,7 +44,13 @@ var familyFlags = []struct{ name, group, help string }{
 // addSettings adds a flag for each setting that is wanted.
 func addSettings(command *cobra.Command, wanted func(name string) bool) {
 	for _, row := range settings.Table {
-		if row.HasFlag() && wanted(row.Name) {
+		switch {
+		case !row.HasFlag() || !wanted(row.Name):
+		case settings.Repeats(row.Name):
+			command.Flags().StringArray(row.Name, nil, row.Help)
+			describe(command, row.Name, row.Group, row.Argument)
+			_ = command.RegisterFlagCompletionFunc(row.Name, cobra.NoFileCompletions) // The flag exists.
+		default:
 			rowFlag(command, row.Name, row.Group, row.Argument, row.Default, row.Help)
 		}
 	}
@@ -81,9 +87,18 @@ func givenSettings(command *cobra.Command, problems *problem.List) settings.Give
 	}
 
 	for _, row := range settings.Table {
-		if text, ok := changed(command, row.Name); ok {
+		text, ok := changed(command, row.Name)
+		if settings.Repeats(row.Name) {
+			text = strings.Join(repeated(command, row.Name), "\n")
+		}
+		if ok {
 			given[row.Name] = settings.Value{Text: text, Where: "--" + row.Name}
 		}
+	}
+
+	// A line break would make two headers of one.
+	for _, header := range repeated(command, settings.Header) {
+		problems.Merge(settings.Flag(settings.Header), settings.CheckHeader(header))
 	}
 	return given
 }
@@ -96,6 +111,18 @@ func repeated(command *cobra.Command, name string) []string {
 		}
 	}
 	return nil
+}
+
+const allowCommands = "allow-commands"
+
+// addAllowCommands is for the commands that read a scenario.
+func addAllowCommands(command *cobra.Command) {
+	rowFlag(command, allowCommands, "Cluster", "", "", "let the scenario's faults run their commands on this machine")
+}
+
+// commandsAllowed reports whether faults may run commands. Those that were typed may, and they replace all of a file's.
+func commandsAllowed(command *cobra.Command) bool {
+	return switchedOn(command, allowCommands) || len(repeated(command, settings.Fault)) > 0
 }
 
 func addExpect(command *cobra.Command, help string) {
@@ -122,7 +149,12 @@ func switchedOn(command *cobra.Command, name string) bool {
 // repeatCommand returns the command line that repeats this one, without its secrets and its output files.
 func repeatCommand(command *cobra.Command, arguments []string, given settings.Given, others ...string) string {
 	words := slices.Concat([]string{"kperf", command.Name()}, arguments, settings.Arguments(settings.Redacted(given.Texts())))
-	for _, name := range others {
+	return settings.CommandLine(append(words, repeatFlags(command, others...)...)...)
+}
+
+// repeatFlags returns the words that set those of some flags that were set.
+func repeatFlags(command *cobra.Command, names ...string) (words []string) {
+	for _, name := range names {
 		text, set := changed(command, name)
 		switch flag := command.Flags().Lookup(name); {
 		case !set:
@@ -136,5 +168,5 @@ func repeatCommand(command *cobra.Command, arguments []string, given settings.Gi
 			words = append(words, "--"+name, text)
 		}
 	}
-	return settings.CommandLine(words...)
+	return words
 }

@@ -4,8 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -15,6 +13,7 @@ import (
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/production"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/report"
 )
 
@@ -27,14 +26,18 @@ func (a *app) inspect() *cobra.Command {
 		Example: `kperf inspect --bootstrap-server localhost:9092
 kperf inspect --command-config client.properties --topic orders --watch
 kperf inspect --bootstrap-server localhost:9092 --window 1m -o inspect.json
-kperf inspect --command-config client.properties --emit-scenario shop.yaml`,
+kperf inspect --command-config client.properties --emit-scenario shop.yaml
+kperf inspect --command-config client.properties --topic orders --capture orders.jsonl`,
 		RunE: a.runInspect,
 	}
 	addSettings(command, oneOf(connectionFlags...))
 	rowFlag(command, "topic", "Inspection", "NAME", "", "only this topic, with its partitions and a sample of its batches")
 	rowFlag(command, "window", "Inspection", "TIME", "3s", "to take rates over; "+scenarioWindow.String()+" with --emit-scenario")
 	rowFlag(command, "watch", "Inspection", "", "", "repeat until interrupted")
+	rowFlag(command, "broker-cpus", "Inspection", "N", "", "cores of one broker, for its limit on replicas (default 16)")
+	rowFlag(command, "broker-replicas", "Inspection", "N", "", "the most replicas on one broker, whatever its cores")
 	rowFlag(command, "emit-scenario", "Inspection", "FILE", "", "write the busy topics as workloads, for plan and run")
+	addCaptureFlags(command)
 	addOutput(command)
 	return command
 }
@@ -44,42 +47,41 @@ func (a *app) runInspect(command *cobra.Command, _ []string) error {
 	ctx := command.Context()
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
-	options := inspect.Options{Topic: given["topic"].Text, Window: positiveTime(command, "window", 0, &problems)}
+	options := readInspection(command, out, &problems)
+	capture := readCapture(command, out, &problems)
 
-	scenarioPath, emitScenario := changed(command, "emit-scenario")
-	if emitScenario {
-		problems.Merge("--emit-scenario", checkScenarioPath(command, scenarioPath, out))
-		options.SampleBusy = true
-		if _, stated := changed(command, "window"); !stated {
-			options.Window = scenarioWindow
-		}
+	config, err := a.resolveClient(given, problems)
+	if err != nil {
+		return err
 	}
 
-	config, err := settings.ResolveClient(given)
-	problems.Merge("", err)
-	if len(problems) > 0 {
-		return problems
-	}
-
-	cl, err := a.connectWith(ctx, config)
+	cl, err := connectWith(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer cl.Close()
 
-	for watch := switchedOn(command, "watch"); ; {
+	watch := switchedOn(command, "watch")
+	for first := true; ; first = false {
 		result, err := inspect.Read(ctx, cl, options)
 		if err != nil {
 			return err
 		}
-		result.Command = repeatCommand(command, nil, given, "window")
-		if watch && out.format == report.Text && terminalWidth(a.Out) > 0 {
+		if result.Interrupted && !first { // The last whole window stands.
+			return ctx.Err()
+		}
+
+		result.Command = repeatCommand(command, nil, given, "window", "broker-cpus", "broker-replicas")
+		if watch && out.format == report.Text && terminalWidth(a.stdout.to) > 0 {
 			fmt.Fprint(a.Out, "\x1b[H\x1b[2J") // This clears the screen.
 		}
 
-		err = a.emit(out, result)
-		if emitScenario {
-			err = errors.Join(err, a.saveProduction(scenarioPath, result, config.Client.Credentials.TLS != nil))
+		err = a.finish(out, result, outcome(result.Interrupted, false, false))
+		if out.scenario != "" {
+			err = errors.Join(err, a.saveProduction(out.scenario, result, config.Client.Credentials.TLS != nil))
+		}
+		if capture.path != "" && !result.Interrupted {
+			err = errors.Join(err, a.saveCapture(ctx, cl, &result.Topics[0], capture))
 		}
 		if err != nil || !watch {
 			return err
@@ -87,20 +89,39 @@ func (a *app) runInspect(command *cobra.Command, _ []string) error {
 	}
 }
 
-func checkScenarioPath(command *cobra.Command, path string, out output) error {
-	switch {
-	case path == "":
-		return errors.New("needs the name of a file, such as shop.yaml")
-	case switchedOn(command, "watch"):
-		return errors.New("describes one window, so it cannot go with --watch; use a longer --window")
-	case slices.ContainsFunc(out.paths, func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) }):
-		return errors.New("names the same file as --output")
+func readInspection(command *cobra.Command, out output, problems *problem.List) inspect.Options {
+	options := inspect.Options{
+		Topic:      flagText(command, "topic"),
+		Window:     positiveTime(command, "window", 0, problems),
+		SampleBusy: out.scenario != "",
 	}
-	return files.CheckWritable(path)
+
+	if _, stated := changed(command, "window"); options.SampleBusy && !stated {
+		options.Window = scenarioWindow
+	}
+	if options.SampleBusy && switchedOn(command, "watch") {
+		problems.Add("--emit-scenario", "describes one window, so it cannot go with --watch; use a longer --window")
+	}
+
+	var broker planinput.Values
+	for _, name := range []string{"broker-cpus", "broker-replicas"} {
+		if text, stated := changed(command, name); stated {
+			_, err := broker.Set(name, text)
+			problems.Merge("--"+name, err)
+		}
+	}
+
+	options.BrokerCPUs = broker.CPUs
+	options.MostReplicas = broker.MostReplicas
+	return options
 }
 
 func (a *app) saveProduction(path string, cluster *inspect.Result, encrypted bool) error {
-	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	name := stemOf(filepath.Base(path))
+	if cluster.Interrupted { // Part of a window must not replace a file that someone may have edited.
+		path = freeName(path)
+	}
+
 	scenario, err := production.Describe(cluster, production.Options{Name: name, TLS: encrypted})
 	if err != nil {
 		return err
@@ -110,7 +131,7 @@ func (a *app) saveProduction(path string, cluster *inspect.Result, encrypted boo
 	}
 
 	for _, gap := range scenario.Gaps {
-		a.status.say("kperf: warning: " + gap)
+		a.warn(gap)
 	}
 	a.status.say("Saved " + path + ": " + scenario.Summary + ". Next: " + settings.CommandLine("kperf", "plan", path))
 	return nil

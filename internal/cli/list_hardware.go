@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"io"
@@ -11,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/kperf/kperf/internal/files"
 	"github.com/kperf/kperf/internal/hardware"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/render/document"
@@ -43,17 +41,9 @@ func (a *app) listHardware(command *cobra.Command, arguments []string) error {
 		return problems
 	}
 
-	for _, path := range out.paths {
-		var data bytes.Buffer
-		if err := writeMachines(&data, formatOf(path), machines); err != nil {
-			return err
-		}
-		if err := files.Write(path, data.Bytes()); err != nil {
-			return err
-		}
-		a.status.say("Saved " + path + ".")
-	}
-	return writeMachines(a.Out, out.format, machines)
+	render := func(w io.Writer, format report.Format) error { return writeMachines(w, format, machines) }
+	_, err = a.deliver(out, render, true)
+	return err
 }
 
 // checkListing refuses the inputs of a plan, since a user may expect them to change the list.

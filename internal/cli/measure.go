@@ -5,7 +5,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/kperf/kperf/internal/apache"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/perf"
@@ -61,7 +60,7 @@ func (a *app) measureCommand(mode settings.Mode, command *cobra.Command) *cobra.
 		given := givenSettings(command, &problems)
 		addPositional(given, arguments, &problems)
 
-		if _, emit := changed(command, "emit"); emit {
+		if wantsJob(command) {
 			return a.emitJob(command, mode, given, problems)
 		}
 		return a.measure(command, draftOf(command, mode, given), problems)
@@ -73,10 +72,11 @@ func (a *app) measure(command *cobra.Command, draft settings.Draft, problems pro
 	out := readOutput(command, &problems, apacheFormat)
 	interval := positiveTime(command, "reporting-interval", time.Millisecond, &problems)
 	printer := a.apachePrinter(command, interval, &problems)
+	a.attempt(draft)
 
 	config, err := draft.Resolve()
 	problems.Merge("", err)
-	if err == nil && apache.Linked(a.Arguments[0]) && !config.Remote() && !config.Has("cluster") {
+	if err == nil && a.linked && !config.Remote() && !config.Has("cluster") {
 		// A script that was written for Apache's tool would not see the warning about the embedded cluster.
 		problems.Add("--bootstrap-server", "is needed, or bootstrap.servers among the properties")
 	}
@@ -87,10 +87,12 @@ func (a *app) measure(command *cobra.Command, draft settings.Draft, problems pro
 	runner := a.runner()
 	defer runner.Close()
 	runner.Progress = a.status.watchRun(interval)
+	if !a.linked { // A script that was written for Apache's tool may read standard error too.
+		runner.OnEvent = a.status.sayEvent
+	}
 
 	if out.format == apacheFormat {
-		printer.Config = config
-		if err := printer.Begin(); err != nil {
+		if err := a.beginApache(printer, config); err != nil {
 			return err
 		}
 
@@ -98,6 +100,10 @@ func (a *app) measure(command *cobra.Command, draft settings.Draft, problems pro
 		useApacheClientID(draft, config)
 	} else if printer.Metrics || printer.Detailed || printer.HideHeader {
 		a.status.say("--print-metrics, --show-detailed-stats and --hide-header shape Apache's lines; add --format apache to get those.")
+	}
+
+	if a.linked && config.Remote() {
+		a.awaitBroker(command.Context(), config)
 	}
 
 	stopMetrics, err := a.serveMetrics(command, runner)
@@ -111,8 +117,8 @@ func (a *app) measure(command *cobra.Command, draft settings.Draft, problems pro
 		return err
 	}
 
-	if out.format == apacheFormat {
-		printer.Finish(result)
+	out.printApache = func() { printer.Finish(result) }
+	if out.format == apacheFormat || a.linked {
 		a.sayBesideApache(result)
 	}
 	return a.finishRun(out, result)

@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"bytes"
-	"cmp"
 	"errors"
+	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -26,10 +24,14 @@ var extensions = map[string]report.Format{
 
 func formatOf(path string) report.Format { return extensions[strings.ToLower(filepath.Ext(path))] }
 
+func isJSON(path string) bool { return formatOf(path) == report.JSON }
+
 // output is where a result goes.
 type output struct {
-	format report.Format
-	paths  []string
+	format      report.Format
+	paths       []string
+	scenario    string // what --emit-scenario names
+	printApache func() // for apacheFormat
 }
 
 func addOutput(command *cobra.Command, extraFormats ...report.Format) {
@@ -43,57 +45,76 @@ func addOutput(command *cobra.Command, extraFormats ...report.Format) {
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
 
-// readOutput makes sure before a run that its result can be saved after it.
+// readOutput makes sure before a run that its result can be saved after it, and over none of its inputs.
+// So it must come before any of them is read.
 func readOutput(command *cobra.Command, problems *problem.List, extraFormats ...report.Format) output {
+	out := parseOutput(command, problems, extraFormats...)
+	out.reserve()
+	return out
+}
+
+// parseOutput is readOutput for a command with an input that may be an output too. The caller must reserve the files.
+func parseOutput(command *cobra.Command, problems *problem.List, extraFormats ...report.Format) output {
 	format, err := units.Choice(flagText(command, "format"),
 		append([]report.Format{report.Text, report.JSON, report.CSV, report.Markdown}, extraFormats...)...)
 	problems.Merge("--format", err)
 
-	o := output{format, repeated(command, "output")}
+	out := output{format: format}
+	for _, path := range repeated(command, "output") {
+		problems.Merge("--output", out.add(path))
+	}
+
+	if path, wanted := changed(command, "emit-scenario"); wanted {
+		problems.Merge("--emit-scenario", out.addScenario(path))
+	}
+	return out
+}
+
+// add passes over a file that is named twice for one format.
+func (o *output) add(path string) error {
+	if formatOf(path) == "" {
+		return fmt.Errorf("%q needs an ending that says what to save: .json, .csv, .md, .txt, .svg, .png or .html", path)
+	}
+
+	switch other := o.nameOf(path); {
+	case other == "":
+		o.paths = append(o.paths, path)
+		return files.CheckWritable(path)
+	case formatOf(other) != formatOf(path):
+		return fmt.Errorf("%s and %s are the same file", other, path)
+	}
+	return nil
+}
+
+func (o *output) addScenario(path string) error {
+	switch {
+	case path == "":
+		return errors.New("needs the name of a file, such as shop.yaml")
+	case o.nameOf(path) != "":
+		return errors.New("names the same file as --output")
+	}
+
+	o.scenario = path
+	return files.CheckWritable(path)
+}
+
+// nameOf returns the output that is the same file as path, or "".
+func (o *output) nameOf(path string) string {
+	for _, other := range o.paths {
+		if files.Same(other, path) {
+			return other
+		}
+	}
+	return ""
+}
+
+func (o *output) reserve() {
 	for _, path := range o.paths {
-		if formatOf(path) == "" {
-			problems.Add("--output", "%q needs an ending that says what to save: .json, .csv, .md, .txt, .svg, .png or .html", path)
-		} else {
-			problems.Merge("--output", files.CheckWritable(path))
-		}
+		files.Reserve(path)
 	}
-	return o
-}
-
-// save writes the files whose format is wanted, or all of them. One that fails does not keep the others from being written.
-func (o output) save(result report.Result, wanted ...report.Format) error {
-	var errs []error
-	for _, path := range o.paths {
-		if len(wanted) > 0 && !slices.Contains(wanted, formatOf(path)) {
-			continue
-		}
-		var data bytes.Buffer
-		err := report.Write(&data, formatOf(path), result)
-		if err == nil {
-			err = files.Write(path, data.Bytes())
-		}
-		errs = append(errs, err)
+	if o.scenario != "" {
+		files.Reserve(o.scenario)
 	}
-	return errors.Join(errs...)
-}
-
-// emit saves a result, prints it, and names the files.
-func (a *app) emit(o output, result report.Result) error {
-	a.status.clear()
-	saveErr := o.save(result)
-	var printErr error
-	if o.format != apacheFormat {
-		printErr = report.Write(a.Out, o.format, result)
-	}
-	if saveErr == nil && len(o.paths) > 0 {
-		a.status.say("Saved " + strings.Join(o.paths, " and ") + ".")
-	}
-	return errors.Join(saveErr, printErr)
-}
-
-// finish emits a result, and returns how its run ended unless that fails.
-func (a *app) finish(o output, result report.Result, outcome error) error {
-	return cmp.Or(a.emit(o, result), outcome)
 }
 
 // maxResultBytes is far above the largest sweep.

@@ -1,6 +1,9 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
+
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/calibration"
@@ -58,11 +61,6 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	load, err := readLoad(arguments, request)
 	problems.Merge("", err)
 
-	scenarioPath, emitScenario := changed(command, "emit-scenario")
-	if emitScenario {
-		problems.Merge("--emit-scenario", files.CheckWritable(scenarioPath))
-	}
-
 	measured, err := readMeasurements(repeated(command, "from"), load.Inputs)
 	problems.Merge("--from", err)
 	if len(problems) > 0 {
@@ -79,17 +77,21 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	if !switchedOn(command, "explain") {
 		plan.Formulas = nil
 	}
-	if err := a.emit(out, plan); err != nil {
+
+	err = a.emit(out, plan)
+	if out.scenario != "" {
+		err = errors.Join(err, a.savePlanTest(out.scenario, plan))
+	}
+	return cmp.Or(err, outcome(false, false, !plan.Fits))
+}
+
+func (a *app) savePlanTest(path string, plan *planner.Plan) error {
+	if err := files.Write(path, []byte(calibration.Scenario(plan))); err != nil {
 		return err
 	}
 
-	if emitScenario {
-		if err := files.Write(scenarioPath, []byte(calibration.Scenario(plan))); err != nil {
-			return err
-		}
-		a.status.say("Saved " + scenarioPath + ". To test the plan: kperf run " + scenarioPath + " --bootstrap-server HOST:PORT")
-	}
-	return outcome(false, false, !plan.Fits)
+	a.status.say("Saved " + path + ". To test the plan: kperf run " + path + " --bootstrap-server HOST:PORT")
+	return nil
 }
 
 // readLoad returns what the flags describe, over the file if there is one.

@@ -35,6 +35,8 @@ func (a *app) runProbe(command *cobra.Command, _ []string) error {
 	ctx := command.Context()
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
+	a.attempt(draftOf(command, settings.Limit, given))
+
 	config, err := probeSettings(given)
 	problems.Merge("", err)
 	if len(problems) > 0 {

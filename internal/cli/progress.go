@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -26,18 +27,23 @@ func (s *status) watchRun(interval time.Duration) func(perf.Progress) {
 	}
 
 	var last perf.Progress
+	var warmup time.Duration // The measurement has a clock of its own, which is that of faults, events and charts.
 	return func(now perf.Progress) {
 		anotherRun := now.Elapsed < last.Elapsed
 		filled := last.Stage == perf.StageFill && now.Stage != last.Stage
 		if anotherRun || filled {
 			last = perf.Progress{}
+			warmup = 0
+		}
+		if now.Stage == perf.StageWarmup {
+			warmup = now.Elapsed
 		}
 
 		if (now.Elapsed - last.Elapsed).Seconds() < 0.98*interval.Seconds() {
 			return
 		}
 
-		line := progressLine(last, now)
+		line := progressLine(last, now, warmup)
 		last = now
 		if s.live {
 			s.show(progressBar(now.Fraction) + line)
@@ -50,14 +56,19 @@ func (s *status) watchRun(interval time.Duration) func(perf.Progress) {
 var stageNames = map[perf.Stage]string{perf.StageFill: "filling", perf.StageWarmup: "warming up", perf.StageMeasure: "measuring"}
 
 // progressLine describes the time since the last line.
-func progressLine(last, now perf.Progress) string {
+func progressLine(last, now perf.Progress, warmup time.Duration) string {
 	records, bytes := now.Acknowledged-last.Acknowledged, now.Bytes-last.Bytes
 	if now.Acknowledged == 0 {
 		records, bytes = now.Consumed-last.Consumed, now.ConsumedBytes-last.ConsumedBytes
 	}
 
 	seconds := (now.Elapsed - last.Elapsed).Seconds()
-	line := fmt.Sprintf("%3.0f s %s: %s records/s, %s MB/s", now.Elapsed.Seconds(), stageNames[now.Stage],
+	clock := now.Elapsed
+	if now.Stage == perf.StageMeasure {
+		clock -= warmup
+	}
+
+	line := fmt.Sprintf("%3.0f s %s: %s records/s, %s MB/s", clock.Seconds(), stageNames[now.Stage],
 		units.Figure(float64(records)/seconds), units.Figure(float64(bytes)/seconds/units.MB))
 
 	if p99 := now.CutP99(); p99 > 0 {
@@ -72,6 +83,30 @@ func progressLine(last, now perf.Progress) string {
 	return line
 }
 
+// sayEvent prints an event on a line of its own.
+func (s *status) sayEvent(event perf.Event) { s.say(eventLine(event)) }
+
+// sayMajorEvent stands in for sayEvent in a search, whose many runs would repeat every event.
+func (s *status) sayMajorEvent(event perf.Event) {
+	if isMajor(event) {
+		s.sayEvent(event)
+	}
+}
+
+// isMajor reports whether an event is a fault, or a broker that went or returned, during the measurement.
+func isMajor(event perf.Event) bool {
+	return event.At >= 0 && (event.Kind == perf.EventFault || event.Kind == perf.EventBrokerDown || event.Kind == perf.EventBrokerUp)
+}
+
+// eventLine names its clock, which is that of faults and reports.
+func eventLine(event perf.Event) string {
+	text := cmp.Or(event.Text, string(event.Kind))
+	if event.At < 0 {
+		return "Before the measurement: " + text
+	}
+	return fmt.Sprintf("At %.1f s of the measurement: %s", event.At, text)
+}
+
 func progressBar(fraction float64) string {
 	const length = 12
 
@@ -79,7 +114,7 @@ func progressBar(fraction float64) string {
 	return "[" + strings.Repeat("#", done) + strings.Repeat("-", length-done) + "]"
 }
 
-// serveMetrics passes the runner's progress to Prometheus too, if the flag asks for that.
+// serveMetrics passes the runner's progress and events to Prometheus too, if the flag asks for that.
 func (a *app) serveMetrics(command *cobra.Command, runner *perf.Runner) (stop func(), err error) {
 	address, wanted := changed(command, "metrics-listen")
 	if !wanted {
@@ -99,6 +134,14 @@ func (a *app) serveMetrics(command *cobra.Command, runner *perf.Runner) (stop fu
 	runner.Progress = func(progress perf.Progress) {
 		server.Update(progress)
 		show(progress)
+	}
+
+	tell := runner.OnEvent
+	runner.OnEvent = func(event perf.Event) {
+		server.Count(event)
+		if tell != nil {
+			tell(event)
+		}
 	}
 	return server.Close, nil
 }

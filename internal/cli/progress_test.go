@@ -42,3 +42,29 @@ func TestALineOfProgressGivesTheP99OfItsWholeInterval(t *testing.T) {
 		t.Errorf("got %q, want a p99 near the stall of %v in the first second", &out, stall)
 	}
 }
+
+func TestEventsAreSaidWithTheirTimes(t *testing.T) {
+	events := []perf.Event{
+		{At: -4, Kind: perf.EventFault, Text: "slow broker 1"},
+		{At: 10.04, Kind: perf.EventFault, Text: "kill\rbroker 2"},
+		{At: 12.5, Kind: perf.EventLeadersMoved},
+	}
+	const kill = "At 10.0 s of the measurement: kill broker 2\n"
+
+	var run, search, sweep bytes.Buffer
+	for _, event := range events {
+		newStatus(&run).sayEvent(event)
+		newStatus(&search).sayMajorEvent(event)
+		(&sweepWatch{status: newStatus(&sweep)}).event(event)
+	}
+
+	for got, want := range map[*bytes.Buffer]string{
+		&run:    "Before the measurement: slow broker 1\n" + kill + "At 12.5 s of the measurement: leaders-moved\n",
+		&search: kill,
+		&sweep:  "Run 1. " + kill,
+	} {
+		if got.String() != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -12,21 +12,18 @@ import (
 
 var connectionFlags = []string{"bootstrap-server", "command-config", settings.CommandProperty}
 
-// connect reaches a running cluster for a command that sends it no load.
-func (a *app) connect(ctx context.Context, given settings.Given, problems problem.List) (*kgo.Client, error) {
+// resolveClient says the warnings about the settings at once, because these commands have no result that holds them.
+func (a *app) resolveClient(given settings.Given, problems problem.List) (*settings.Config, error) {
 	config, err := settings.ResolveClient(given)
 	problems.Merge("", err)
-	if len(problems) > 0 {
-		return nil, problems
+
+	for _, note := range config.Notes {
+		a.warn(note.Message)
 	}
-	return a.connectWith(ctx, config)
+	return config, problems.Err()
 }
 
-func (a *app) connectWith(ctx context.Context, config *settings.Config) (*kgo.Client, error) {
-	for _, note := range config.Notes {
-		a.status.say("kperf: warning: " + note.Message)
-	}
-
+func connectWith(ctx context.Context, config *settings.Config) (*kgo.Client, error) {
 	if _, err := config.Client.Connect(ctx); err != nil {
 		return nil, err
 	}

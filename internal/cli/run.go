@@ -26,6 +26,8 @@ kperf run shop.yaml --duration 1m --expect 'lost==0'`,
 	}
 
 	addSettings(command, ofScenario)
+	addJobFlags(command)
+	addAllowCommands(command)
 	addOutput(command)
 	addExpect(command, "exit 3 unless this holds for every workload")
 	addProgress(command)
@@ -33,6 +35,10 @@ kperf run shop.yaml --duration 1m --expect 'lost==0'`,
 }
 
 func (a *app) runScenario(command *cobra.Command, arguments []string) error {
+	if wantsJob(command) {
+		return a.emitScenarioJob(command, arguments, a.checkRun)
+	}
+
 	var problems problem.List
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
@@ -44,8 +50,7 @@ func (a *app) runScenario(command *cobra.Command, arguments []string) error {
 		return problems
 	}
 
-	a.override(scenario, readOverrides(command, given, &problems), &problems)
-	problems.Merge("", sweep.CheckOnce(scenario))
+	a.checkRun(scenario, readOverrides(command, given, &problems), &problems)
 	if len(problems) > 0 {
 		return problems
 	}
@@ -53,6 +58,7 @@ func (a *app) runScenario(command *cobra.Command, arguments []string) error {
 	runner := a.runner()
 	defer runner.Close()
 	runner.Progress = a.status.watchRun(interval)
+	runner.OnEvent = a.status.sayEvent
 
 	stopMetrics, err := a.serveMetrics(command, runner)
 	if err != nil {
@@ -63,13 +69,16 @@ func (a *app) runScenario(command *cobra.Command, arguments []string) error {
 	return a.runOnce(command.Context(), runner, scenario, out, repeatCommand(command, arguments, given, "expect"))
 }
 
+// checkRun lays the flags over a scenario whose experiments are to run one time each.
+func (a *app) checkRun(scenario *sweep.Scenario, overrides sweep.Overrides, problems *problem.List) {
+	overrides.Runs = 1
+	a.override(scenario, overrides, problems)
+	problems.Merge("", sweep.CheckOnce(scenario))
+}
+
 // runOnce runs each experiment one time. The result of several is a sweep with one run in each cell.
 func (a *app) runOnce(ctx context.Context, runner *perf.Runner, scenario *sweep.Scenario, out output, commandLine string) error {
 	if len(scenario.Experiments) > 1 {
-		for i := range scenario.Experiments {
-			scenario.Experiments[i].Runs = 1
-		}
-
 		announce := func(e *sweep.ExperimentResult, _ *sweep.Cell, _ sweep.Counts) {
 			a.status.say("Running " + e.Name + ".")
 		}

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/kperf/kperf/internal/files"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/report"
@@ -15,7 +18,13 @@ func savedCommand(command *cobra.Command, run func(out output, paths []string, r
 	addOutput(command)
 	command.RunE = func(command *cobra.Command, paths []string) error {
 		var problems problem.List
-		out := readOutput(command, &problems)
+		out := parseOutput(command, &problems)
+		if len(paths) == 1 { // The JSON of a lone result is what its file already holds.
+			itself := func(path string) bool { return isJSON(path) && files.Same(path, paths[0]) }
+			out.paths = slices.DeleteFunc(out.paths, itself)
+		}
+		out.reserve()
+
 		results := make([]report.Result, len(paths))
 		for i, path := range paths {
 			var err error
@@ -56,6 +65,6 @@ func (a *app) merge() *cobra.Command {
 		if err != nil {
 			return problem.New("", "%v", err)
 		}
-		return a.finish(out, merged, outcome(false, merged.Failure != "", !merged.Met()))
+		return cmp.Or(a.emit(out, merged), outcome(false, merged.Failure != "", !merged.Met()))
 	})
 }

@@ -43,15 +43,19 @@ func scenarioText(name string) ([]byte, error) {
 	return data, nil
 }
 
-// ofScenario reports whether a scenario's experiments can have a setting. They all run from one process.
-func ofScenario(name string) bool {
-	return appliesTo(settings.Modes...)(name) && settings.ScopeOf(name) != settings.OfWorkers
+// ofScenario reports whether a scenario's experiments can have a setting.
+func ofScenario(name string) bool { return appliesTo(settings.Modes...)(name) }
+
+// scenarioOfFlags returns a scenario that says nothing, for flags to be laid over.
+func scenarioOfFlags(command *cobra.Command) *sweep.Scenario {
+	return &sweep.Scenario{Name: command.Name(), Experiments: []sweep.Experiment{{Name: command.Name()}}}
 }
 
 // override lays the flags over every experiment.
 func (a *app) override(scenario *sweep.Scenario, overrides sweep.Overrides, problems *problem.List) {
 	notes, err := scenario.Override(overrides)
 	problems.Merge("", err)
+	a.attemptScenario(scenario, overrides.Settings)
 
 	for _, note := range notes {
 		a.status.say(note)
@@ -90,7 +94,7 @@ func readOverrides(command *cobra.Command, given settings.Given, problems *probl
 func refuseLists(given settings.Given, problems *problem.List) {
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		value := given[name]
-		if settings.TakesList(name) || !strings.Contains(value.Text, ",") {
+		if settings.TakesList(name) || settings.Repeats(name) || !strings.Contains(value.Text, ",") {
 			continue
 		}
 

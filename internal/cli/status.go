@@ -34,10 +34,12 @@ func terminalWidth(w io.Writer) int {
 	return max(width, 0)
 }
 
+// say keeps the lock from wiping the line of progress until the message is out, because another goroutine may redraw that line.
 func (s *status) say(message string) {
-	s.clear()
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
+	s.redraw("")
 	fmt.Fprintln(s.out, document.Printable(message))
 }
 
@@ -46,6 +48,11 @@ func (s *status) clear() { s.show("") }
 func (s *status) show(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.redraw(line)
+}
+
+// redraw needs the lock.
+func (s *status) redraw(line string) {
 	if !s.live || line == "" && s.shown == 0 {
 		return
 	}

@@ -26,7 +26,7 @@ kperf sweep orders.yaml --bootstrap-server localhost:9092 -o orders.html
 kperf sweep shop --vary orders.linger=0,20ms    # one workload among the rest
 kperf sweep --resume kperf-orders.json`,
 		Long: "SCENARIO is a YAML file, or a name from `kperf scenarios`. Flags override its settings, and --vary its axes. " +
-			"With no -o, the result and a chart are saved in the current folder under new names.",
+			"The result is always saved as JSON, under a new name unless -o gives one. With no -o, so is a chart.",
 		Args:              between(0, 2),
 		ValidArgsFunction: completeScenario,
 		RunE:              a.runSweep,
@@ -43,24 +43,34 @@ kperf sweep --resume kperf-orders.json`,
 	command.Flags().Lookup("resume").NoOptDefVal = resumeOutput
 
 	addSettings(command, ofScenario)
+	addJobFlags(command)
+	addAllowCommands(command)
 	addOutput(command)
 	addExpect(command, "what the best cell must meet; any run that misses it exits 3")
 	return command
 }
 
 func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
+	if wantsJob(command) {
+		return a.emitScenarioJob(command, arguments, func(scenario *sweep.Scenario, overrides sweep.Overrides, problems *problem.List) {
+			readGoal(command, problems)
+			a.override(scenario, overrides, problems)
+		})
+	}
+
 	var problems problem.List
 	given := givenSettings(command, &problems)
-	out := readOutput(command, &problems)
+	out := parseOutput(command, &problems)
 	options := sweep.Options{Goal: readGoal(command, &problems)}
 
 	if path, resume := changed(command, "resume"); resume {
-		options.Resume, arguments, err = resumed(path, arguments, &out)
+		options.Resume, arguments, err = a.resumed(path, arguments, &out)
 		if err != nil {
 			return err
 		}
 		options.Goal = cmp.Or(options.Goal, options.Resume.Goal)
 	}
+	out.reserve()
 
 	scenario, err := scenarioToSweep(command, arguments, options.Resume)
 	if err != nil {
@@ -68,7 +78,12 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 		return problems
 	}
 
-	a.override(scenario, readOverrides(command, given, &problems), &problems)
+	checked := given
+	if _, shared := given["workers"]; shared && switchedOn(command, "dry-run") {
+		checked = asWorkerZero(given)
+	}
+
+	a.override(scenario, readOverrides(command, checked, &problems), &problems)
 	planned, err := sweep.Prepare(scenario)
 	problems.Merge("", err)
 	if len(problems) > 0 {
@@ -96,6 +111,7 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 	watch := sweepWatch{status: a.status}
 	options.Before = watch.before
 	runner.Progress = watch.progress
+	runner.OnEvent = watch.event
 	return a.measureSweep(command.Context(), runner, scenario, options, out, planned.Command)
 }
 
@@ -122,16 +138,18 @@ func scenarioToSweep(command *cobra.Command, arguments []string, earlier *sweep.
 	case command.Flags().NFlag() == 0:
 		return nil, problem.New("", "name a scenario, or give --vary; try `kperf sweep quickstart`")
 	}
-	return &sweep.Scenario{Name: "sweep", Experiments: []sweep.Experiment{{Name: "sweep"}}}, nil
+	return scenarioOfFlags(command), nil
 }
 
 // measureSweep saves the JSON as it goes, so that a sweep that is cut off can be resumed.
 func (a *app) measureSweep(
 	ctx context.Context, runner *perf.Runner, scenario *sweep.Scenario, options sweep.Options, out output, commandLine string,
 ) error {
+	out = a.withJSON(out, "sweep")
 	options.Checkpoint = func(result *sweep.Result) error {
 		result.Command = commandLine
-		return out.save(result, report.JSON)
+		a.checkpoint(out, result)
+		return nil
 	}
 
 	result, err := sweep.Run(ctx, runner, scenario, options)
@@ -141,7 +159,20 @@ func (a *app) measureSweep(
 
 	result.Command = commandLine
 	counts := result.Count()
-	return cmp.Or(err, a.finish(out, result, outcome(result.Interrupted, counts.Failed > 0, counts.Missed > 0)))
+	return a.finish(out, result, cmp.Or(err, outcome(result.Interrupted, counts.Failed > 0, counts.Missed > 0)))
+}
+
+// checkpoint only warns of a file that cannot be written, because the other outputs can still take the whole sweep.
+func (a *app) checkpoint(out output, result *sweep.Result) {
+	for _, path := range out.paths {
+		if !isJSON(path) {
+			continue
+		}
+
+		if err := a.save(path, rendererOf(result), false); err != nil {
+			a.warn("The sweep goes on, but its runs so far are not saved: " + err.Error() + ".")
+		}
+	}
 }
 
 var notInFileName = regexp.MustCompile(`[^\pL\pN]+`)

@@ -1,23 +1,19 @@
 package cli
 
 import (
-	"path/filepath"
+	"maps"
 	"slices"
-	"strings"
 
-	"github.com/kperf/kperf/internal/files"
 	"github.com/kperf/kperf/internal/problem"
-	"github.com/kperf/kperf/report"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/sweep"
 )
 
 // resumeOutput is the value of a bare --resume.
 const resumeOutput = "the JSON output"
 
-func isJSON(path string) bool { return formatOf(path) == report.JSON }
-
 // resumed opens the result to go on from, and makes it an output if there is none. It returns the other arguments.
-func resumed(path string, arguments []string, out *output) (*sweep.Result, []string, error) {
+func (a *app) resumed(path string, arguments []string, out *output) (*sweep.Result, []string, error) {
 	if path == resumeOutput {
 		path, arguments = findResumed(arguments, out.paths)
 	}
@@ -36,11 +32,19 @@ func resumed(path string, arguments []string, out *output) (*sweep.Result, []str
 	}
 
 	if len(out.paths) == 0 {
-		out.paths = []string{files.FreeStem(strings.TrimSuffix(path, filepath.Ext(path)), ".svg") + ".svg"}
+		out.paths = []string{freeName(stemOf(path) + ".svg")}
 	}
-	if !slices.ContainsFunc(out.paths, isJSON) {
+
+	same := out.nameOf(path)
+	switch {
+	case same != "" && !isJSON(same):
+		return nil, nil, problem.New("--output", "%s would overwrite %s, which is being resumed", same, path)
+	case !slices.ContainsFunc(out.paths, isJSON):
+		same = path
 		out.paths = append([]string{path}, out.paths...)
 	}
+
+	a.earlier[same] = "" // The new result holds the runs of the earlier one, so that needs no copy.
 	return earlier, arguments, nil
 }
 
@@ -60,10 +64,18 @@ func findResumed(arguments, outputs []string) (path string, others []string) {
 	return "", arguments
 }
 
-// scenarioOf returns the scenario that a result was run from.
+// scenarioOf returns the scenario that a result was run from. Anyone may have edited the result, so its commands are
+// cut down to their programs again, which no run accepts.
 func scenarioOf(result *sweep.Result) *sweep.Scenario {
 	scenario := &sweep.Scenario{Name: result.Name}
 	for _, e := range result.Experiments {
+		e.Settings = maps.Clone(e.Settings)
+		for spelled, text := range e.Settings {
+			if name, _ := settings.Canonical(spelled); name == settings.Fault {
+				e.Settings[spelled] = settings.ShownFaults(text)
+			}
+		}
+
 		scenario.Experiments = append(scenario.Experiments, e.Experiment)
 	}
 	return scenario

@@ -51,3 +51,10 @@ func (w *sweepWatch) before(e *sweep.ExperimentResult, cell *sweep.Cell, counts 
 func (w *sweepWatch) progress(perf.Progress) {
 	w.status.show(progressBar(units.Ratio(w.counts.Done, w.counts.Total)) + " " + w.line)
 }
+
+// event names the run, because on a terminal no other line that stays does.
+func (w *sweepWatch) event(event perf.Event) {
+	if isMajor(event) {
+		w.status.say(fmt.Sprintf("Run %d. %s", w.counts.Done+1, eventLine(event)))
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"runtime"
 	"sync"
+	"time"
 
 	"github.com/kperf/kperf/internal/host"
 	"github.com/kperf/kperf/internal/units"
@@ -19,7 +20,11 @@ import (
 // ChildFlag makes `kperf broker` call Serve.
 const ChildFlag = "child"
 
-// greeting is the one line that a child prints.
+// parentsGrace is how long a child serves on after a signal. A service manager signals every process at once, and the
+// parent still needs the cluster to drain its run.
+const parentsGrace = 5 * time.Second
+
+// greeting is the first line that a child prints. Replies follow it.
 type greeting struct {
 	Running *Running
 	Error   string
@@ -44,13 +49,16 @@ func StartChild(ctx context.Context, executable string, spec Spec) (*Running, er
 	defer context.AfterFunc(ctx, func() { lifeline.Close() })()
 
 	var hello greeting
+	lines := json.NewDecoder(out)
 	err := json.NewEncoder(lifeline).Encode(spec)
 	if err == nil {
-		err = json.NewDecoder(out).Decode(&hello)
+		err = lines.Decode(&hello)
 	}
 
+	requests := newCaller(lifeline)
 	exited := make(chan struct{})
 	go func() {
+		requests.listen(lines)
 		_ = child.Wait() // The child reports its own errors.
 		close(exited)
 	}()
@@ -71,20 +79,24 @@ func StartChild(ctx context.Context, executable string, spec Spec) (*Running, er
 	}
 
 	hello.Running.Stop, hello.Running.Exited = stop, exited
+	hello.Running.carryOut = requests.do
 	return hello.Running, nil
 }
 
 // Serve is the child's side of StartChild.
 func Serve(ctx context.Context, lifeline io.Reader, out io.Writer) error {
 	var spec Spec
-	if err := json.NewDecoder(lifeline).Decode(&spec); err != nil {
+	lines := json.NewDecoder(lifeline)
+	if err := lines.Decode(&spec); err != nil {
 		return err
 	}
 
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
+
+	calls := make(chan call)
 	go func() {
-		_, _ = io.Copy(io.Discard, lifeline) // Any end of the input means that the parent is done.
+		readCalls(lines, calls)
 		cancel()
 	}()
 
@@ -100,6 +112,10 @@ func Serve(ctx context.Context, lifeline io.Reader, out io.Writer) error {
 		return err
 	}
 
-	<-ctx.Done()
+	serving, end := context.WithCancel(context.WithoutCancel(ctx))
+	defer end()
+	context.AfterFunc(ctx, func() { time.AfterFunc(parentsGrace, end) })
+
+	answer(serving, calls, out, running.carryOut)
 	return nil
 }

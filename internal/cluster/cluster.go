@@ -33,6 +33,7 @@ type Spec struct {
 	Zones         int        // 0 for none
 	Link          link.Shape // of each broker
 	Relayed       bool       // have links even if Link limits nothing, so as to change them later
+	Drilled       bool       // brokers will be stopped, so Kafka's controller needs a process of its own
 }
 
 // Linked reports whether the brokers stand behind links.
@@ -57,6 +58,9 @@ type Running struct {
 	Links     *link.Network   `json:"-"` // nil without links, and for a cluster under a child
 	Stop      func()          `json:"-"` // ends the cluster and removes its folder
 	Exited    <-chan struct{} `json:"-"` // closed if a child that holds the cluster ends
+
+	carryOut func(context.Context, Request) error // here, or in the child
+	damage   damage
 }
 
 // Start runs a cluster from this process, in a new temporary folder.
@@ -78,6 +82,7 @@ func Start(ctx context.Context, spec Spec) (*Running, error) {
 	}
 
 	var brokers interface {
+		drillable
 		Addresses() []string
 		Close()
 	}
@@ -85,12 +90,12 @@ func Start(ctx context.Context, spec Spec) (*Running, error) {
 	if spec.Kind == Kafka {
 		brokers, err = kafka.Start(ctx, kafka.Config{
 			Home: spec.KafkaHome, Brokers: spec.Brokers, Port: spec.Port, Dir: dir, BrokerConfigs: spec.BrokerConfigs,
-			Racks: spec.racks(), Links: running.Links,
+			Racks: spec.racks(), Links: running.Links, Drilled: spec.Drilled,
 		})
 	} else {
 		brokers, err = embedded.Start(embedded.Config{
 			Brokers: spec.Brokers, Port: spec.Port, Dir: dir, MaxDisk: spec.MaxDisk, Sink: spec.Sink, BrokerConfigs: spec.BrokerConfigs,
-			Racks: spec.racks(), Links: running.Links,
+			Racks: spec.racks(), Links: running.Links, Drilled: spec.Drilled,
 		})
 	}
 	if err != nil {
@@ -99,6 +104,7 @@ func Start(ctx context.Context, spec Spec) (*Running, error) {
 	}
 
 	running.Addresses = brokers.Addresses()
+	running.carryOut = controls{brokers: brokers, links: running.Links}.carryOut
 	running.Stop = sync.OnceFunc(func() {
 		brokers.Close()
 		cleanUp()

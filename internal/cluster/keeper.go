@@ -32,6 +32,7 @@ type Order struct {
 	Spec       Spec
 	Executable string // the kperf binary that holds the cluster; "" for this process
 	Notify     func(format string, args ...any)
+	Idle       []int32 // brokers that the run takes down before it begins, and that need no warming
 
 	// New JVMs are warmed with Exercise, for at most WarmAtMost. It loads brokers for about a time, and returns their rate.
 	WarmAtMost time.Duration
@@ -39,27 +40,31 @@ type Order struct {
 }
 
 // Ensure returns the cluster that is held if it fits the order and is alive, and otherwise replaces it.
-func (k *Keeper) Ensure(ctx context.Context, order Order) (*Held, error) {
-	if k.held != nil && reflect.DeepEqual(k.held.spec, order.Spec) && k.held.Alive() {
-		return k.held, nil
-	}
-	k.Close()
+// It first mends what a drill did to that cluster, so that no run inherits the faults of the one before.
+func (k *Keeper) Ensure(ctx context.Context, order Order) (held *Held, err error) {
+	order.Spec.Relayed = order.Spec.Linked() // Links that are there in any case make no other cluster.
+	kept := k.held != nil && reflect.DeepEqual(k.held.spec, order.Spec) && k.held.Alive() && order.mend(ctx, k.held)
+	if !kept {
+		k.Close()
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
 
-	held, err := order.start(ctx)
-	if err != nil {
-		return nil, err
-	}
-
-	if order.Spec.Kind == Kafka {
-		held.Compilers = kafka.FindCompilers(held.Dir)
-		held.Cold, err = order.warm(ctx, held)
+		k.held, err = order.start(ctx)
 		if err != nil {
-			held.Stop()
-			return nil, fmt.Errorf("warming the new brokers: %w", err)
+			return nil, err
 		}
 	}
 
-	k.held = held
+	held = k.held
+	if order.Spec.Kind == Kafka && (!kept || held.damage.takeRestarted(order.Idle)) {
+		held.Compilers = kafka.FindCompilers(held.Dir)
+		held.Cold, err = order.warm(ctx, held)
+		if err != nil {
+			k.Close()
+			return nil, fmt.Errorf("warming the new brokers: %w", err)
+		}
+	}
 	return held, nil
 }
 
@@ -96,7 +101,24 @@ func (o Order) start(ctx context.Context) (*Held, error) {
 	} else {
 		held.Running, err = StartChild(ctx, o.Executable, o.Spec)
 	}
-	return held, err
+	if err != nil {
+		return nil, err
+	}
+	return held, nil
+}
+
+// mend reports whether a cluster is whole, or could be made so.
+func (o Order) mend(ctx context.Context, held *Held) bool {
+	if len(held.damage.touched()) == 0 {
+		return true
+	}
+
+	o.Notify("Mending the cluster after the last run's faults.")
+	err := held.mend(ctx)
+	if err != nil && ctx.Err() == nil {
+		o.Notify("The cluster could not be mended, so a new one takes its place: %v", err)
+	}
+	return err == nil
 }
 
 // warm loads new JVMs until their rate stops rising and their compilers rest: a cold broker can be twenty times slower

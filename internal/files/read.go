@@ -24,8 +24,11 @@ const MaxConfigBytes = 1_000_000
 // pipes remembers what came from paths such as /dev/stdin, which give their content only once.
 var pipes sync.Map
 
-// Read returns a file of at most limit bytes.
+// Read returns a file of at most limit bytes. It refuses one that [Reserve] has set aside for writing.
 func Read(path string, limit int64) ([]byte, error) {
+	if err := checkNotReserved(path); err != nil {
+		return nil, err
+	}
 	if seen, ok := pipes.Load(path); ok {
 		data, _ := seen.([]byte)
 		return data, nil
@@ -50,13 +53,46 @@ func Read(path string, limit int64) ([]byte, error) {
 		return nil, describe("read", path, err)
 	}
 	if size > limit {
-		return nil, fmt.Errorf("%s is larger than %s", path, units.Size(float64(limit)))
+		return nil, tooLarge(path, limit)
 	}
 
 	if !info.Mode().IsRegular() {
 		pipes.Store(path, buffer.Bytes())
 	}
 	return buffer.Bytes(), nil
+}
+
+// Open is Read for a file that need not be in memory all at once.
+func Open(path string, limit int64) (io.ReadCloser, error) {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() {
+		data, err := Read(path, limit)
+		return io.NopCloser(bytes.NewReader(data)), err
+	}
+
+	if err := checkNotReserved(path); err != nil {
+		return nil, err
+	}
+	if info.Size() > limit {
+		return nil, tooLarge(path, limit)
+	}
+
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, describe("read", path, err)
+	}
+	return file, nil
+}
+
+func checkNotReserved(path string) error {
+	if output, taken := reservedAs(path); taken {
+		return fmt.Errorf("%s is an input, and the output %s would overwrite it; save under another name", path, output)
+	}
+	return nil
+}
+
+func tooLarge(path string, limit int64) error {
+	return fmt.Errorf("%s is larger than %s", path, units.Size(float64(limit)))
 }
 
 // ReadText returns a configuration file as UTF-8.

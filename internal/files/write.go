@@ -1,41 +1,87 @@
 package files
 
 import (
+	"bytes"
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 )
 
+// The modes of new files, before the umask.
+const (
+	everyone  fs.FileMode = 0o666
+	ownerOnly fs.FileMode = 0o600
+)
+
 // Write replaces the file at path with data. A reader, or a crash, sees the old content or the new.
 func Write(path string, data []byte) error {
 	if isStream(path) {
-		return os.WriteFile(path, data, 0o666)
+		return os.WriteFile(path, data, everyone)
 	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
+	return replace(path, bytes.NewReader(data), path)
+}
+
+// WritePrivate is Write for a file that only its owner may ever read, whatever the mode of the one that it replaces.
+func WritePrivate(path string, content io.Reader) error {
+	if err := CheckPrivate(path); err != nil {
+		return err
 	}
 
-	temporary, err := createBeside(path)
+	temporary, err := createBeside(path, ownerOnly)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temporary.Name())
+	return moveIntoPlace(temporary, content, path)
+}
 
-	if old, err := os.Stat(path); err == nil {
-		_ = temporary.Chmod(old.Mode().Perm()) // Not every file system has modes.
+// CheckPrivate is CheckWritable for WritePrivate.
+func CheckPrivate(path string) error {
+	if isStream(path) {
+		return fmt.Errorf("%s is a pipe or a device, which cannot be kept private; name a file", path)
+	}
+	return CheckWritable(path)
+}
+
+// Copy is Write with the content and the mode of another file.
+func Copy(from, to string) error {
+	source, err := os.Open(from)
+	if err != nil {
+		return describe("read", from, err)
+	}
+	defer source.Close()
+
+	return replace(to, source, from)
+}
+
+// replace gives the new file the mode of the file at model, if there is one.
+func replace(path string, content io.Reader, model string) error {
+	temporary, err := createBeside(path, everyone)
+	if err != nil {
+		return err
 	}
 
-	_, err = temporary.Write(data)
+	if old, err := os.Stat(model); err == nil {
+		_ = temporary.Chmod(old.Mode().Perm()) // Not every file system has modes.
+	}
+	return moveIntoPlace(temporary, content, path)
+}
+
+// moveIntoPlace fills a temporary file and renames it, or else removes it.
+func moveIntoPlace(temporary *os.File, content io.Reader, path string) error {
+	defer os.Remove(temporary.Name())
+
+	_, err := io.Copy(temporary, content)
 	err = errors.Join(err, temporary.Sync(), temporary.Close())
 	if err != nil {
 		return describe("write", path, err)
 	}
 
-	if err := os.Rename(temporary.Name(), path); err != nil {
+	if err := os.Rename(temporary.Name(), target(path)); err != nil {
 		return describe("write", path, err)
 	}
 	return nil
@@ -50,7 +96,7 @@ func CheckWritable(path string) error {
 		return nil
 	}
 
-	probe, err := createBeside(path)
+	probe, err := createBeside(path, everyone)
 	if err != nil {
 		return err
 	}
@@ -63,11 +109,12 @@ func isStream(path string) bool {
 	return err == nil && !info.Mode().IsRegular() && !info.IsDir()
 }
 
-// createBeside makes a temporary file in the folder of path. The umask decides its mode, whereas
+// createBeside makes a temporary file in the folder of path. The caller and the umask decide its mode, whereas
 // os.CreateTemp would leave a new result readable by its owner alone.
-func createBeside(path string) (*os.File, error) {
-	name := filepath.Join(filepath.Dir(path), ".kperf-"+rand.Text()[:10])
-	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func createBeside(path string, mode fs.FileMode) (*os.File, error) {
+	folder, _ := filepath.Split(target(path))
+	name := folder + ".kperf-" + rand.Text()[:10]
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, describe("write", path, err)
 	}

@@ -3,10 +3,12 @@
 package files
 
 import (
+	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"golang.org/x/sys/unix"
@@ -72,5 +74,34 @@ func TestWriteDoesNotReplaceAPipe(t *testing.T) {
 	must(t, err)
 	if string(got) != "new" {
 		t.Errorf("from the pipe: got %q, want %q", got, "new")
+	}
+}
+
+// modeWatcher notes the modes of a folder's temporary files when the first byte is asked for.
+type modeWatcher struct {
+	folder string
+	modes  []os.FileMode
+}
+
+func (w *modeWatcher) Read([]byte) (int, error) {
+	paths, _ := filepath.Glob(filepath.Join(w.folder, ".kperf-*"))
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil {
+			w.modes = append(w.modes, info.Mode())
+		}
+	}
+	return 0, io.EOF
+}
+
+func TestAPrivateFileIsNeverReadableByOthers(t *testing.T) {
+	watcher := &modeWatcher{folder: t.TempDir()}
+	path := filepath.Join(watcher.folder, "capture")
+	if err := errors.Join(os.WriteFile(path, []byte("old"), 0o600), os.Chmod(path, 0o666), WritePrivate(path, watcher)); err != nil {
+		t.Fatal(err)
+	}
+
+	info, err := os.Stat(path)
+	if err != nil || info.Mode() != 0o600 || info.Size() != 0 || !slices.Equal(watcher.modes, []os.FileMode{0o600}) {
+		t.Errorf("got %v (%v), and %v while it was written, want a new file with the mode 0600 throughout", info, err, watcher.modes)
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -112,7 +113,7 @@ func (r row) completeFigures(m, base *Machine) {
 	}
 
 	if m.Provider == MSK && m.Replicas == 0 {
-		m.Replicas = m.mskReplicas()
+		m.Replicas = planinput.AdvisedReplicas(m.CPUs)
 	}
 }
 

@@ -89,14 +89,3 @@ func (m *Machine) gcpTerms() Terms {
 	}
 	return terms
 }
-
-// mskReplicas returns what MSK recommends for a Standard broker of this size.
-func (m *Machine) mskReplicas() int {
-	switch {
-	case m.CPUs < 8:
-		return 1000
-	case m.CPUs < 16:
-		return 2000
-	}
-	return 4000
-}

@@ -3,6 +3,7 @@
 package host
 
 import (
+	"os"
 	"os/exec"
 	"runtime"
 	"syscall"
@@ -35,3 +36,9 @@ func FreeBytes(path string) (int64, error) {
 
 // Detach keeps the terminal's Ctrl-C from a child, so that it serves until its parent has drained.
 func Detach(command *exec.Cmd) { command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true} }
+
+// Freeze suspends a process, whose connections stay open.
+func Freeze(process *os.Process) error { return process.Signal(syscall.SIGSTOP) }
+
+// Thaw lets a frozen process run on.
+func Thaw(process *os.Process) error { return process.Signal(syscall.SIGCONT) }

@@ -1,6 +1,8 @@
 package host
 
 import (
+	"errors"
+	"os"
 	"os/exec"
 	"syscall"
 	"time"
@@ -32,3 +34,9 @@ func FreeBytes(path string) (int64, error) {
 func Detach(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}
 }
+
+// Freeze has no signal to send on Windows.
+func Freeze(*os.Process) error { return errors.ErrUnsupported }
+
+// Thaw has no signal to send on Windows.
+func Thaw(*os.Process) error { return errors.ErrUnsupported }

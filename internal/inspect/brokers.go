@@ -1,15 +1,20 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"net"
+	"slices"
 	"strconv"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 func (in *inspection) describeBrokers(ctx context.Context) {
@@ -50,6 +55,37 @@ func (in *inspection) describeBrokers(ctx context.Context) {
 	in.LeaderSkew = skew(leaderCounts)
 	if in.sized {
 		in.DataSkew = skew(sizes)
+	}
+}
+
+// judgeReplicas holds the fullest broker against the advice for its size, and says when that size is a guess.
+func (r *Result) judgeReplicas(options Options) {
+	if len(r.Brokers) == 0 {
+		return
+	}
+
+	fullest := slices.MaxFunc(r.Brokers, func(a, b Broker) int { return a.Replicas - b.Replicas })
+	holds := fmt.Sprintf("Broker %d holds %s replicas.", fullest.ID, units.Whole(fullest.Replicas))
+
+	cores := cmp.Or(options.BrokerCPUs, planinput.Defaults.CPUs)
+	most := cmp.Or(options.MostReplicas, planinput.AdvisedReplicas(cores))
+	assumed := options.BrokerCPUs == 0 && options.MostReplicas == 0
+
+	basis := "the advice for " + units.Short(cores) + " cores"
+	if assumed {
+		basis += ", which kperf assumes without --broker-cpus"
+	} else if options.MostReplicas > 0 {
+		basis = "--broker-replicas"
+	}
+
+	switch least := planinput.AdvisedReplicas(1); {
+	case fullest.Replicas > most:
+		r.Warnings = append(r.Warnings, warning.New(warning.ManyReplicas,
+			"%s Past %s (%s), restarts and elections get slow; add brokers, or use fewer partitions.",
+			holds, units.Whole(most), basis))
+	case assumed && fullest.Replicas > least:
+		r.Notes = append(r.Notes, fmt.Sprintf("%s That is within %s (%s), but a small broker should hold at most %s.",
+			holds, units.Whole(most), basis, units.Whole(least)))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
 	"github.com/kperf/kperf/internal/kafka/topics"
 )
@@ -22,10 +23,12 @@ type excerpt struct {
 	partition Partition
 	from      int64
 	standsFor int64 // offsets: those of the window, or else all of the partition
+
+	committedOnly bool // read as a read_committed consumer does; the excerpts of one fetch must agree
 }
 
 // receiver gets what was fetched for an excerpt.
-type receiver func(e *excerpt, batches []byte, err error)
+type receiver func(e *excerpt, answer kmsg.FetchResponseTopicPartition, err error)
 
 // fetchAll sends each leader one request for all its excerpts. It calls receive once for each, and never twice at a time.
 func (in *inspection) fetchAll(ctx context.Context, excerpts []*excerpt, bytes int32, receive receiver) {
@@ -35,10 +38,10 @@ func (in *inspection) fetchAll(ctx context.Context, excerpts []*excerpt, bytes i
 	}
 
 	var turn sync.Mutex
-	inTurn := func(e *excerpt, batches []byte, err error) {
+	inTurn := func(e *excerpt, answer kmsg.FetchResponseTopicPartition, err error) {
 		turn.Lock()
 		defer turn.Unlock()
-		receive(e, batches, err)
+		receive(e, answer, err)
 	}
 
 	var leaders sync.WaitGroup
@@ -59,15 +62,13 @@ func (in *inspection) fetchFromLeader(ctx context.Context, led []*excerpt, bytes
 		case err == nil && (whole == 0 || whole > int(bytes)):
 			again = append(again, e)
 		default:
-			receive(e, answer.RecordBatches, err)
+			receive(e, answer, err)
 		}
 	})
 
 	// Only the first partition of a request gets a batch that is over the limit, and not the marker that may follow it.
 	for alone := range slices.Chunk(again, 1) {
-		in.fetch(ctx, alone, max(bytes, largeBatchBytes), func(e *excerpt, answer kmsg.FetchResponseTopicPartition, err error) {
-			receive(e, answer.RecordBatches, err)
-		})
+		in.fetch(ctx, alone, max(bytes, largeBatchBytes), receive)
 	}
 }
 
@@ -79,10 +80,12 @@ func (in *inspection) startNow(ctx context.Context, e *excerpt) int64 {
 }
 
 // fetch reads excerpts that have one leader.
-func (in *inspection) fetch(
-	ctx context.Context, led []*excerpt, bytes int32, answered func(*excerpt, kmsg.FetchResponseTopicPartition, error),
-) {
+func (in *inspection) fetch(ctx context.Context, led []*excerpt, bytes int32, answered receiver) {
 	request := kmsg.NewPtrFetchRequest()
+	if led[0].committedOnly {
+		request.IsolationLevel = 1
+	}
+
 	names := map[[16]byte]string{}
 	for _, e := range led {
 		wanted := topics.Partition{Topic: e.topic.Name, TopicID: in.metadata.Topics[e.topic.Name].ID, ID: e.partition.ID}
@@ -91,7 +94,7 @@ func (in *inspection) fetch(
 	}
 
 	answers := map[partition]kmsg.FetchResponseTopicPartition{}
-	response, err := request.RequestWith(ctx, in.cl.Broker(int(led[0].partition.Leader)))
+	response, err := client.Fetch(ctx, in.cl.Broker(int(led[0].partition.Leader)), request)
 	if err == nil {
 		err = kerr.ErrorForCode(response.ErrorCode)
 		for _, topic := range response.Topics {

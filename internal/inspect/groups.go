@@ -2,12 +2,14 @@ package inspect
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"math"
 	"slices"
 	"unicode/utf16"
 
 	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 )
 
 const offsetsTopic = "__consumer_offsets"
@@ -50,6 +52,9 @@ func (in *inspection) members(ctx context.Context, groups []string) map[string][
 	for name, group := range classic {
 		if len(newer[name].Members) > 0 {
 			continue
+		}
+		if !errors.Is(group.Err, kerr.GroupIDNotFound) { // That is the answer for any group that is not classic.
+			in.note(OfGroups, "The groups' members", group.Err)
 		}
 
 		for _, m := range group.Members {

@@ -8,13 +8,18 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )
 
-const manyTopics, manyReplicas = 2000, 4000
+const manyTopics = 2000
+
+// interruptGrace is how long an inspection that was interrupted may take to describe what it has watched.
+const interruptGrace = 10 * time.Second
 
 // namesInRequest is the most topics or groups that one request describes.
 const namesInRequest = 500
@@ -25,6 +30,10 @@ type Options struct {
 	Window time.Duration // to take rates over
 	// SampleBusy samples every topic that was written to in the window.
 	SampleBusy bool
+
+	// Kafka does not tell a broker's size. Either of these sets how many replicas one should hold; 0 is unknown.
+	BrokerCPUs   float64
+	MostReplicas int
 }
 
 type inspection struct {
@@ -41,15 +50,38 @@ type inspection struct {
 }
 
 // Read inspects a cluster. What the account may not read is left out, with a note.
+// If ctx ends in the window, the result is of the part that has passed.
 func Read(ctx context.Context, cl *kgo.Client, options Options) (*Result, error) {
 	in, err := begin(ctx, cl, options.Topic)
 	if err != nil {
 		return nil, err
 	}
 
+	lingering, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	stop := context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, cancel) })
+	defer stop()
+
 	in.watch(ctx, options.Window)
-	in.describe(ctx, options)
-	return in.Result, ctx.Err()
+	if ctx.Err() != nil {
+		in.closeWindow(lingering)
+	}
+
+	in.describe(lingering, options)
+	in.Interrupted = ctx.Err() != nil
+	return in.Result, nil
+}
+
+// closeWindow takes the closing readings that an interrupt has cut off.
+func (in *inspection) closeWindow(ctx context.Context) {
+	opened := in.watched
+	in.watch(ctx, 0)
+
+	for id, broker := range in.watched {
+		broker.starts.before = opened[id].starts.before
+		broker.ends.before = opened[id].ends.before
+		broker.sizes.before = opened[id].sizes.before
+	}
 }
 
 // begin finds the brokers, the topics to inspect (all, unless one is named), and where the groups stand.
@@ -60,6 +92,17 @@ func begin(ctx context.Context, cl *kgo.Client, topic string) (in *inspection, e
 	}}
 	if in.metadata, err = in.admin.Metadata(ctx); err != nil {
 		return nil, err
+	}
+
+	// A topic whose metadata has an error would otherwise show as one with no partitions.
+	for name, detail := range in.metadata.Topics {
+		if detail.Err != nil && name == topic {
+			return nil, fmt.Errorf("topic %s: %w", topic, refusal.In(kmsg.Metadata, detail.Err))
+		}
+		if detail.Err != nil && len(detail.Partitions) == 0 {
+			in.note(OfOffsets, "Some topics", detail.Err)
+			delete(in.metadata.Topics, name)
+		}
 	}
 
 	in.names = in.metadata.Topics.Names()
@@ -87,6 +130,7 @@ func (in *inspection) describe(ctx context.Context, options Options) {
 		in.sampleBusy(ctx)
 	}
 	in.warn()
+	in.judgeReplicas(options)
 }
 
 func (in *inspection) lack(evidence Evidence) {
@@ -121,11 +165,6 @@ func (in *inspection) warn() {
 			units.Whole(count), units.Whole(manyTopics))
 	}
 
-	if i := slices.IndexFunc(in.Brokers, func(b Broker) bool { return b.Replicas > manyReplicas }); i >= 0 {
-		add(warning.ManyReplicas, "Broker %d holds %s replicas. Past %s, restarts and elections get slow; add brokers, or use "+
-			"fewer partitions.",
-			in.Brokers[i].ID, units.Whole(in.Brokers[i].Replicas), units.Whole(manyReplicas))
-	}
 	if i := slices.IndexFunc(in.Topics, func(t Topic) bool { return t.OutOfSync > 0 }); i >= 0 {
 		add(warning.OutOfSync, "Some replicas are out of sync, first in topic %s. A broker is down or behind; mend that before "+
 			"you measure.", in.Topics[i].Name)

@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -167,6 +168,8 @@ func (in *inspection) sizes(ctx context.Context, broker int32) (map[partition]in
 	if err == nil && len(dirs) == 0 && len(in.ledBy(broker)) > 0 { // Older brokers refuse with an empty answer.
 		err = kerr.ClusterAuthorizationFailed
 	}
+
+	err = cmp.Or(err, dirs.Error()) // The sizes lack the partitions of a disk that has failed.
 
 	sizes := map[partition]int64{}
 	dirs.EachPartition(func(p kadm.DescribedLogDirPartition) { sizes[partition{topic: p.Topic, id: p.Partition}] += p.Size })

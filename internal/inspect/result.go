@@ -24,9 +24,11 @@ type Result struct {
 	LeaderSkew float64  `json:"leader_skew"` // the busiest broker over the mean
 	DataSkew   float64  `json:"data_skew,omitempty"`
 
-	Notes    []string          `json:"notes"`           // what could not be read
+	Notes    []string          `json:"notes"`           // what could not be read, or was assumed
 	Lacks    []Evidence        `json:"lacks,omitempty"` // the same, for programs
 	Warnings []warning.Warning `json:"warnings"`
+
+	Interrupted bool `json:"interrupted,omitempty"`
 }
 
 // Evidence is a kind of fact that an inspection may lack, wholly or in part.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/twmb/franz-go/pkg/kmsg"
+
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/units"
 )
@@ -112,9 +114,9 @@ func (in *inspection) takeSamples(ctx context.Context, some []*Topic, d depth, s
 		tallies[topic] = newTally(chosen, worthwhile[len(chosen):])
 	}
 
-	in.fetchAll(ctx, excerpts, d.bytes, func(e *excerpt, batches []byte, err error) {
+	in.fetchAll(ctx, excerpts, d.bytes, func(e *excerpt, answer kmsg.FetchResponseTopicPartition, err error) {
 		if err == nil {
-			err = tallies[e.topic].add(e, batches, in.decompressor)
+			err = tallies[e.topic].add(e, answer.RecordBatches, in.decompressor)
 		}
 		in.note(OfRecords, "Some topics' records", err)
 	})

@@ -105,6 +105,10 @@ type partitionTally struct {
 }
 
 func (t *partitionTally) addBatches(id int32, data []byte, decompressor kgo.Decompressor) error {
+	if recordbatch.OldFormat(data) {
+		return recordbatch.ErrOldFormat
+	}
+
 	for batch := range recordbatch.All(data) {
 		if !batch.Intact() || int(batch.Codec()) >= len(client.Codecs) {
 			return recordbatch.ErrCorrupt

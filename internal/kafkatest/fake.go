@@ -28,6 +28,8 @@ type Fake struct {
 	ConnectDelay atomic.Int64
 	// While Paused is set, the brokers leave what they are sent unread, as a stopped process does.
 	Paused atomic.Bool
+
+	disguises disguises
 }
 
 // NewFake starts a cluster for one test.
@@ -170,5 +172,5 @@ func (c *slowConn) Read(p []byte) (int, error) {
 func (c *slowConn) Write(p []byte) (int, error) {
 	time.Sleep(time.Duration(c.first + c.from.fake.AnswerDelay[c.from.broker].Load()))
 	c.first = 0
-	return c.Conn.Write(p)
+	return c.Conn.Write(c.from.fake.disguises.lift(p))
 }

@@ -4,13 +4,18 @@ package kubernetes
 import (
 	_ "embed"
 	"encoding/json"
+	"fmt"
 	"io"
+	"math"
 	"os"
+	"path"
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/units"
 )
 
 // Job describes the workers.
@@ -21,6 +26,12 @@ type Job struct {
 	Arguments   []string // of kperf; each pod takes its index from JOB_COMPLETION_INDEX
 	Secret      string   // its files are in the pods' working folder
 	CPU, Memory string
+
+	Scenario Scenario      // zero if the command has none
+	Saves    bool          // The command needs to write to ResultPath.
+	Deadline time.Duration // of each pod; 0 for none
+
+	files map[string]os.FileInfo // those of the Secret that this machine has, by key
 }
 
 // These are filled in with os.Expand: text/template would keep the linker from dropping unused methods,
@@ -28,8 +39,8 @@ type Job struct {
 var (
 	//go:embed job.yaml
 	manifest string
-	//go:embed secret.yaml
-	secretMount string
+	//go:embed scenario.yaml
+	configMap string
 )
 
 var (
@@ -61,6 +72,10 @@ func (j Job) Write(w io.Writer) error {
 		}
 	}
 
+	if len(j.Scenario.Text) > mostScenarioBytes {
+		problems.Add("", "the scenario is too large for a ConfigMap: kubectl apply takes at most %s", units.Size(mostScenarioBytes))
+	}
+
 	if len(problems) > 0 {
 		return problems
 	}
@@ -74,9 +89,15 @@ func (j Job) Write(w io.Writer) error {
 		values["arguments"] += "\n            - " + quote(strings.ReplaceAll(argument, "$", "$$")) // Kubernetes would expand $(NAME)
 	}
 
-	text := manifest
-	if j.Secret != "" {
-		text += secretMount
+	if j.Deadline > 0 {
+		values["deadline"] = fmt.Sprintf("\n      activeDeadlineSeconds: %.0f", min(j.Deadline.Seconds(), math.MaxInt32))
+	}
+
+	text := manifest + j.volumes()
+	if j.Scenario.Text != "" {
+		values["file"], values["scenario"] = quote(path.Base(j.Scenario.Path)), block(j.Scenario.Text)
+		head, job, _ := strings.Cut(text, "apiVersion:")
+		text = head + configMap + "apiVersion:" + job
 	}
 
 	_, err := io.WriteString(w, os.Expand(text, func(name string) string { return values[name] }))

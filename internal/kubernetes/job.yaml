@@ -18,7 +18,7 @@ spec:
         app.kubernetes.io/name: kperf
         app.kubernetes.io/instance: ${name}
     spec:
-      restartPolicy: Never
+      restartPolicy: Never${deadline}
       automountServiceAccountToken: false
       enableServiceLinks: false
       securityContext:

@@ -21,6 +21,7 @@ type Server struct {
 
 	http   http.Server
 	latest atomic.Pointer[perf.Progress]
+	events *prometheus.CounterVec
 }
 
 // Serve listens on an address until Close.
@@ -30,7 +31,7 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 		return nil, err
 	}
 
-	s := &Server{Address: listener.Addr().String()}
+	s := &Server{Address: listener.Addr().String(), events: newEventCounter()}
 	s.latest.Store(new(perf.Progress))
 	registry := prometheus.NewRegistry()
 	counter := func(name, help string, value func(*perf.Progress) float64) {
@@ -54,7 +55,7 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 		func(p *perf.Progress) float64 { return p.P99.Seconds() })
 	gauge("lag_records", "Records acknowledged and not yet read by the slowest group.",
 		func(p *perf.Progress) float64 { return float64(p.Lag) })
-	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	registry.MustRegister(s.events, collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	routes := http.NewServeMux()
 	routes.Handle("/metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	s.http.Handler = routes
@@ -62,6 +63,23 @@ func Serve(ctx context.Context, address string) (*Server, error) {
 	go func() { _ = s.http.Serve(listener) }() // Close ends it.
 	return s, nil
 }
+
+// newEventCounter starts each kind at 0, because Prometheus sees no increase in a counter that first appears as 1.
+func newEventCounter() *prometheus.CounterVec {
+	options := prometheus.CounterOpts{Namespace: "kperf", Name: "events_total", Help: "Faults and changes of the cluster."}
+	counter := prometheus.NewCounterVec(options, []string{"kind"})
+
+	kinds := []perf.EventKind{
+		perf.EventFault, perf.EventBrokerDown, perf.EventBrokerUp, perf.EventLeadersMoved, perf.EventOutOfSync, perf.EventInSync,
+	}
+	for _, kind := range kinds {
+		counter.WithLabelValues(string(kind))
+	}
+	return counter
+}
+
+// Count adds an event to those of its kind.
+func (s *Server) Count(event perf.Event) { s.events.WithLabelValues(string(event.Kind)).Inc() }
 
 // Update takes the latest progress. Filling a topic is no part of a run, and would make the counters start again.
 func (s *Server) Update(progress perf.Progress) {

@@ -32,6 +32,7 @@ var carriers = []carrier{
 	{"throughput", []string{"throughput"}, peak},
 	{"record-size", []string{
 		"payload-file", "record-size", "payload", "record-key-size", "num-headers", "record-header-key-size", "record-header-size",
+		settings.Header, settings.RecordsFile, settings.Schema, settings.Subject,
 	}, recordSize},
 	{"compression", []string{"compression"}, same},
 	{"consumer-groups", []string{"consumer-groups"}, same},
@@ -40,7 +41,7 @@ var carriers = []carrier{
 	{"batch-size", []string{"batch-size"}, same},
 	{"linger", []string{"linger"}, same},
 	{"producers", []string{"producers"}, same},
-	{"keyed", []string{"key-distribution"}, keyed},
+	{"keyed", []string{"key-distribution", settings.RecordsFile}, keyed},
 	{"keys", []string{"record-key-range"}, same},
 	{"partitions", []string{"partitions"}, same},
 	{"topics", []string{"topics"}, same},
@@ -134,45 +135,61 @@ func peak(r *reader, w *workload, _ string) string {
 	if !w.Mode.Writes() {
 		highest.PerSecond /= float64(w.Groups)
 	}
-	if highest.InBytes && w.headerBytes() > 0 {
-		highest.PerSecond *= 1 + units.Ratio(w.headerBytes(), r.keyAndValueBytes(w))
+	if highest.InBytes && (w.Payload.HeaderBytes() > 0 || w.Payload.RecordsFile != "") {
+		records := r.recordsOf(w)
+		highest.PerSecond *= 1 + units.Ratio(records.headerBytes, records.keyAndValueBytes)
 	}
 	return highest.String()
 }
 
 // recordSize is the mean of a record's value, key and headers together.
 func recordSize(r *reader, w *workload, _ string) string {
-	valueIsDefault := !w.Has("record-size") && w.Payload.File == "" && w.Payload.Kind != payload.Index
-	if valueIsDefault && w.Payload.KeySize+w.headerBytes() == 0 {
+	valueIsDefault := !w.Has("record-size") && !w.Payload.FromFile() && w.Payload.Kind != payload.Index
+	if valueIsDefault && !w.Avro.Wanted() && w.Payload.KeySize+w.Payload.HeaderBytes() == 0 {
 		return ""
 	}
-	return units.Plain(math.Round(r.keyAndValueBytes(w)) + float64(w.headerBytes()))
+
+	records := r.recordsOf(w)
+	return units.Plain(math.Round(records.keyAndValueBytes + records.headerBytes))
 }
 
-func (w *workload) headerBytes() int {
-	return w.Payload.Headers * (w.Payload.HeaderKeySize + max(w.Payload.HeaderSize, 0))
+// records is what a run would find of a workload's records. The sizes are means.
+type records struct {
+	keyAndValueBytes, headerBytes float64
+	keyed                         bool
 }
 
-// keyAndValueBytes returns the mean that a run would go by. It reads the payload file, if there is one.
-func (r *reader) keyAndValueBytes(w *workload) float64 {
+// recordsOf reads the payload file or the records file, if there is one.
+func (r *reader) recordsOf(w *workload) records {
 	spec := w.Payload
-	if spec.File == "" && spec.Kind != payload.Index {
+	if w.Avro.Wanted() {
+		spec.Schema = r.schemaOf(w)
+	}
+	if spec.Schema == nil && !spec.FromFile() && spec.Kind != payload.Index {
 		// Only the mean is wanted, so the smallest and plainest values stand in for the real ones.
 		spec.Kind, spec.MinSize, spec.MaxSize = payload.Zeros, 0, 0
 	}
 
 	pool, err := r.payloads.NewPool(spec, 0)
 	if err != nil {
-		r.problems.Add(w.Where("payload-file"), "%v; to plan without it, give record-size in a plan block", err)
-		return 0
+		remedy := "give record-size in a plan block"
+		if spec.RecordsFile != "" { // It also decides the keys, and the headers' part of the throughput.
+			remedy = "put record-size in its place"
+		}
+		r.problems.Add(w.Where(w.PayloadSetting()), "%v; to plan without it, %s", err, remedy)
+		return records{}
+	}
+	if pool.Doubt != "" {
+		r.warn(warning.PayloadShape, "%s", pool.Doubt)
 	}
 
 	valuesLeftOut := w.Payload.MinSize + w.Payload.MaxSize - spec.MinSize - spec.MaxSize
-	return max(1, pool.MeanSize+float64(valuesLeftOut)/2)
+	return records{max(1, pool.MeanSize+float64(valuesLeftOut)/2), pool.HeaderBytes, pool.Keyed()}
 }
 
-func keyed(_ *reader, w *workload, _ string) string {
-	return strconv.FormatBool(w.Payload.Keys != payload.NoKeys && w.Effective[ignoreKeys] != "true")
+func keyed(r *reader, w *workload, _ string) string {
+	hasKeys := w.Payload.Keys != payload.NoKeys || w.Payload.RecordsFile != "" && r.recordsOf(w).keyed
+	return strconv.FormatBool(hasKeys && w.Effective[ignoreKeys] != "true")
 }
 
 // milliseconds reads a time of Kafka's. Both -1 and a huge number are in use for no limit.

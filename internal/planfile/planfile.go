@@ -35,7 +35,7 @@ func (l *Load) warn(code planner.WarningCode, format string, args ...any) {
 }
 
 // scenarioKeys tell a scenario from a list of inputs, none of which has such a name.
-var scenarioKeys = []string{"name", "mode", "runs", "settings", "vary", "expect", "workloads", "plan", "experiments"}
+var scenarioKeys = []string{"name", "mode", "runs", "settings", "vary", "expect", "faults", "workloads", "plan", "experiments"}
 
 // Read returns the load that a file describes, with the flags laid over it. It connects to nothing.
 func Read(filename string, data []byte, request Request) (Load, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/vitals"
 )
 
@@ -61,7 +62,12 @@ func (p *probe) newBroker(listed kmsg.MetadataResponseBroker) (*broker, error) {
 	}
 
 	var err error
-	b.client, err = p.config.New(kgo.SeedBrokers(b.address), kgo.RequiredAcks(kgo.LeaderAck()), kgo.DisableIdempotentWrite())
+	b.client, err = p.config.New(
+		kgo.SeedBrokers(b.address),
+		kgo.RequiredAcks(kgo.LeaderAck()),
+		kgo.DisableIdempotentWrite(),
+		client.ProduceByName(),
+	)
 	return b, err
 }
 
@@ -149,26 +155,10 @@ func refused(err error) bool {
 	return answered && !errors.Is(err, kerr.RequestTimedOut)
 }
 
-// refusal returns the error for a code, with the cluster's own words if there are any.
-func refusal(code int16, message *string) error {
-	err := kerr.ErrorForCode(code)
-	if err == nil || message == nil || *message == "" {
-		return err
-	}
-	return explainedError{err, *message}
-}
-
-type explainedError struct {
-	error
-	explanation string
-}
-
-func (e explainedError) Unwrap() error { return e.error }
-
 // failureText puts an error in a few words.
 func failureText(err error) string {
 	code, hasCode := errors.AsType[*kerr.Error](err)
-	explained, hasExplanation := errors.AsType[explainedError](err)
+	explained, isRefusal := errors.AsType[*refusal.Error](err)
 	system, fromSystem := errors.AsType[*os.SyscallError](err)
 
 	switch {
@@ -176,8 +166,8 @@ func failureText(err error) string {
 		return "this account lacks the permission"
 	case errors.Is(err, kerr.NotController):
 		return "the controller does not answer"
-	case hasExplanation:
-		return code.Message + ": " + explained.explanation
+	case isRefusal && explained.Reason != "":
+		return code.Message + ": " + explained.Reason
 	case hasCode:
 		return code.Message
 	case errors.Is(err, context.DeadlineExceeded), errors.Is(err, os.ErrDeadlineExceeded):

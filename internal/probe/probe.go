@@ -19,6 +19,7 @@ import (
 	"github.com/kperf/kperf/internal/cluster/embedded"
 	"github.com/kperf/kperf/internal/cluster/kafka"
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -35,7 +36,7 @@ const (
 const (
 	createdBy = 11 * time.Second
 	sampledBy = 14 * time.Second
-	doneBy    = 19 * time.Second
+	doneBy    = topics.ProbeLife - time.Second
 )
 
 // schedule is how long a probe samples, and how often it sends each kind of request to each broker.

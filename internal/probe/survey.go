@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/kafka/refusal"
 )
 
 // survey is what the cluster says of its own brokers and topics.
@@ -89,7 +91,7 @@ func (p *probe) excuseMoves(ctx context.Context, s survey) {
 				}
 			}
 		}
-		return refusal(response.ErrorCode, nil)
+		return refusal.Of(kmsg.ListPartitionReassignments, response.ErrorCode, nil)
 	})
 }
 

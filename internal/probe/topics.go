@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
@@ -38,7 +39,7 @@ func (p *probe) createTopics(ctx context.Context) {
 	}
 	slices.Sort(ids)
 
-	stem := topics.Name("", false) + "-probe"
+	stem := topics.Name("", false) + topics.ProbeSuffix
 	err := p.checkRights(step, stem)
 	if err == nil {
 		err = p.tryLayouts(step, stem, ids)
@@ -123,7 +124,7 @@ func (p *probe) create(ctx context.Context, topic kmsg.CreateTopicsRequestTopic)
 
 		response, err := creation.RequestWith(ctx, to)
 		if err == nil && len(response.Topics) > 0 {
-			err = refusal(response.Topics[0].ErrorCode, response.Topics[0].ErrorMessage)
+			err = refusal.Of(kmsg.CreateTopics, response.Topics[0].ErrorCode, response.Topics[0].ErrorMessage)
 		}
 		mayExist = mayExist || !refused(err)
 		return err
@@ -173,7 +174,7 @@ func (p *probe) addTarget(partition topics.Partition, placed kmsg.MetadataRespon
 		return nil
 	}
 
-	t.client, err = p.config.New(kgo.SeedBrokers(p.brokers[leader].address))
+	t.client, err = p.config.New(kgo.SeedBrokers(p.brokers[leader].address), client.ProduceByName())
 	if err == nil {
 		p.targets = append(p.targets, t)
 	}
@@ -210,7 +211,7 @@ func (p *probe) delete(ctx context.Context, names []string) error {
 		}
 
 		for _, topic := range response.Topics {
-			err := refusal(topic.ErrorCode, topic.ErrorMessage)
+			err := refusal.Of(kmsg.DeleteTopics, topic.ErrorCode, topic.ErrorMessage)
 			if err != nil && !errors.Is(err, kerr.UnknownTopicOrPartition) {
 				return err
 			}

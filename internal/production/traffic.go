@@ -100,7 +100,8 @@ func (t *traffic) describeCompression(w *workload) {
 	w.settings.add("payload", string(kind), "the kind that compresses most like the original")
 	if times := stored / t.stored; times > closeEnough || times < 1/closeEnough {
 		w.remark("No made-up payload compresses as its records do: a run stores about %s times their bytes. "+
-			"For the same load, give payload-file in place of payload and record-size.", units.Short(times))
+			"For the same load, give a records-file from inspect --capture in place of payload, record-size and the keys.",
+			units.Short(times))
 	}
 }
 

@@ -29,6 +29,7 @@ func (r *run) ensureCluster(ctx context.Context) (err error) {
 		Spec:       r.Cluster.Spec,
 		Executable: r.env.Executable,
 		Notify:     r.env.notify,
+		Idle:       r.absent(),
 		WarmAtMost: r.Cluster.WarmAtMost,
 		Exercise:   exercise,
 	})

@@ -7,13 +7,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/cluster/embedded"
 	"github.com/kperf/kperf/internal/cluster/kafka"
 	"github.com/kperf/kperf/internal/cluster/link"
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/produce"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
@@ -34,8 +36,34 @@ func (w *workload) connect(ctx context.Context) error {
 		return err
 	}
 
-	w.admin, err = w.client.New(kgo.RetryTimeout(10 * time.Second))
+	w.admin, err = w.newAdmin()
 	return err
+}
+
+func (w *workload) newAdmin() (*kgo.Client, error) {
+	return w.client.New(kgo.RetryTimeoutFn(adminRetryTimeout))
+}
+
+// reconnect forgets the brokers and the leaders that the workload knew, and begins again from some addresses.
+func (w *workload) reconnect(ctx context.Context, addresses []string) error {
+	w.client.Bootstrap = addresses
+	admin, err := w.newAdmin()
+	if err != nil {
+		return err
+	}
+
+	w.admin.Close()
+	w.admin = admin
+	w.leaders, err = topics.FollowLeaders(ctx, w.admin, w.layout)
+	return err
+}
+
+// adminRetryTimeout ends a deletion's retries before the clean-up's time does, so that its error is the cluster's and no timeout.
+func adminRetryTimeout(request int16) time.Duration {
+	if request == kmsg.DeleteTopics.Int16() {
+		return cleanupTimeout / 2
+	}
+	return 10 * time.Second
 }
 
 func (w *workload) recognize(found client.Cluster) error {
@@ -92,15 +120,15 @@ func (r *run) explainRefusal(err error) error {
 
 	w := r.workloads[0]
 	if r.mixed() || w.Mode != settings.Produce || w.Records == 0 || w.Workers > 1 {
-		return fmt.Errorf("no permission: %w Check this account's ACLs; --topic and --group name ones that it may use", err)
+		return fmt.Errorf("no permission: %w; --topic and --group name ones that this account may use", err)
 	}
 
-	refusal, _ := errors.AsType[*kerr.Error](err)
+	denial, _ := errors.AsType[*refusal.Error](refusal.In(kmsg.Produce, err))
 	sent := new(Sent)
 	sent.Failed = w.Records
-	sent.Errors = []produce.Error{{Kind: refusal.Message, Message: refusal.Description, Records: w.Records}}
+	sent.Errors = []produce.Error{{Kind: denial.Code.Message, Message: denial.Explanation(), Records: w.Records}}
 
 	w.outcome.Sent = sent
-	w.fail("No permission to write. Check this account's ACLs; --topic names a topic that it may use.")
+	w.fail("No permission to write: %v. --topic names a topic that this account may use.", err)
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/kperf/kperf/internal/run/disruption"
 	"github.com/kperf/kperf/internal/wait"
 )
 
@@ -19,19 +20,6 @@ type Event struct {
 type Action interface {
 	// happen is given a context that ends when the workload's load does. Its error is that workload's failure.
 	happen(ctx context.Context, w *workload) error
-}
-
-// EventKind names what happened.
-type EventKind string
-
-// WorkloadStart is the start of a workload that has start-after.
-const WorkloadStart EventKind = "workload-start"
-
-// Happened is an event that belongs on the run's time axis.
-type Happened struct {
-	At       time.Duration
-	Kind     EventKind
-	Workload string
 }
 
 // play carries out the events one after another, until ctx ends.
@@ -73,8 +61,7 @@ func (w *workload) closeToEvents() {
 type startLate struct{}
 
 func (startLate) happen(_ context.Context, w *workload) error {
-	r := w.run
-	r.happened = append(r.happened, Happened{At: time.Since(r.began.at), Kind: WorkloadStart, Workload: w.Name})
+	w.run.timeline.note(disruption.Event{At: time.Now(), Kind: disruption.WorkloadStart, Broker: disruption.NoBroker, Workload: w.Name})
 	close(w.due)
 	return nil
 }

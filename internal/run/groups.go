@@ -4,18 +4,15 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-
-	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/consume"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -27,6 +24,9 @@ func (w *workload) planReading(ctx context.Context, start topics.Edge) (err erro
 		Leaders:    w.leaders,
 		Members:    w.Consumers,
 		Batch:      w.Engine == settings.BatchEngine,
+		Timed:      w.Mode == settings.Consume && w.Duration > 0,
+		FromLatest: w.FromLatest,
+		Notify:     w.run.env.say,
 		Timeout:    w.Timeout,
 		Processing: w.Processing,
 	}
@@ -40,9 +40,12 @@ func (w *workload) planReading(ctx context.Context, start topics.Edge) (err erro
 	}
 	w.reading.Groups = topics.Numbered(base, w.Groups)
 
-	if topics.TemporaryGroup(base) {
+	// A sweep gives its runs temporary names, but so could a user, and then the group may be in use.
+	temporary := topics.TemporaryGroup(base)
+	w.reading.Open = !temporary
+	if w.Group == "" {
 		w.temporaryGroups = w.reading.Groups
-	} else if err := w.checkGroups(ctx, base); err != nil {
+	} else if err := w.checkGroups(ctx, temporary); err != nil {
 		return err
 	}
 
@@ -50,56 +53,41 @@ func (w *workload) planReading(ctx context.Context, start topics.Edge) (err erro
 	return err
 }
 
-// checkGroups refuses to disturb an application's group, and notes whether the groups have members already.
-func (w *workload) checkGroups(ctx context.Context, base string) error {
-	clients, err := w.groupClients(ctx)
-	if err != nil {
-		return fmt.Errorf("cannot look at group %s: %w", base, err)
+// checkGroups refuses to disturb an application's group, or one that may be an application's.
+func (w *workload) checkGroups(ctx context.Context, temporary bool) error {
+	if w.Force && !temporary {
+		return nil
 	}
 
-	for _, group := range w.reading.Groups {
-		for _, id := range clients[group] {
-			w.reading.Shared = true
+	slow := w.announceIfSlow("Waiting for the coordinator of group %s, to check that it is not an application's.", w.Group)
+	defer slow.Stop()
 
-			foreign := id != "kperf" && id != "perf-consumer-client"
-			if foreign && !w.Force {
-				return problem.New(w.Where("group"), "group %s has a member that is not kperf's (%q), and joining would take "+
-					"its partitions and move its offsets; use another group, or --force", group, id)
-			}
+	usages, err := consume.Survey(ctx, w.reading)
+	if err != nil || ctx.Err() != nil {
+		return cmp.Or(err, ctx.Err())
+	}
+
+	for i, usage := range usages {
+		group := w.reading.Groups[i]
+
+		switch {
+		case temporary && !usage.Used && usage.Err == nil:
+			w.temporaryGroups = append(w.temporaryGroups, group)
+		case w.Force:
+		case usage.Err != nil:
+			return problem.New(w.Where("group"), "cannot check that group %s is not an application's: %s. "+
+				"--force goes on without the check", group, usage.Err)
+		case usage.Foreign != "":
+			return problem.New(w.Where("group"), "group %s %s; use another group, or --force", group, usage.Foreign)
 		}
 	}
 	return nil
 }
 
-// groupClients returns the client ids of each group's members.
-func (w *workload) groupClients(ctx context.Context) (map[string][]string, error) {
-	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
-	defer cancel()
-	admin := kadm.NewClient(w.admin)
-	names := w.reading.Groups
-
-	// A new cluster has no coordinator yet.
-	classic, err := admin.DescribeGroups(ctx, names...)
-	for err != nil && !client.Denied(err) && wait.For(ctx, 200*time.Millisecond) {
-		classic, err = admin.DescribeGroups(ctx, names...)
-	}
-	if err != nil {
-		return nil, err
-	}
-
-	// A group of the KIP-848 protocol is "not found" above. A broker that lacks that protocol has no such group.
-	newer, _ := admin.DescribeConsumerGroups(ctx, names...)
-
-	clients := map[string][]string{}
-	for _, name := range names {
-		for _, member := range classic[name].Members {
-			clients[name] = append(clients[name], member.ClientID)
-		}
-		for _, member := range newer[name].Members {
-			clients[name] = append(clients[name], member.ClientID)
-		}
-	}
-	return clients, nil
+// announceIfSlow says what the consumers wait for, unless its timer is stopped soon.
+func (w *workload) announceIfSlow(format string, args ...any) *time.Timer {
+	const slow = 3 * time.Second
+	return time.AfterFunc(slow, func() { w.run.env.notify(format, args...) })
 }
 
 // groupRates returns one group's share of each rate that is set.
@@ -124,9 +112,12 @@ func (w *workload) describeReading() {
 	}
 	w.outcome.Read = read
 
+	w.warnOfSharing()
+
+	// A member that has read is only between two assignments, or has lost its coordinator.
 	idle := 0
 	for _, member := range read.Members {
-		if len(member.Partitions) == 0 {
+		if len(member.Partitions) == 0 && member.Records == 0 {
 			idle++
 		}
 	}
@@ -135,6 +126,24 @@ func (w *workload) describeReading() {
 			"%s had no partition to read: a partition has one reader in a group. Add partitions, or use fewer consumers.",
 			units.Plural(idle, "consumer"))
 	}
+}
+
+// warnOfSharing is for a group that had members in another process.
+func (w *workload) warnOfSharing() {
+	i := slices.IndexFunc(w.consumers.Groups, (*consume.Group).Shared)
+	if i >= 0 {
+		w.warn(warning.SharedGroup, "Group %s had members in another process. These figures are for this process's share of "+
+			"the partitions, and include any rebalance. For one result from several processes, use --workers.",
+			w.consumers.Groups[i].Name)
+	}
+}
+
+// ceded returns the partitions that other processes own, in all the groups.
+func (w *workload) ceded() (partitions int) {
+	for _, group := range w.consumers.Groups {
+		partitions += group.Ceded()
+	}
+	return partitions
 }
 
 func (w *workload) failIfReadingStopped() {
@@ -152,8 +161,55 @@ func (w *workload) describeCommits() {
 
 	read.Commits = w.consumers.Commits()
 	if commits := read.Commits; commits.Failed > 0 {
-		w.warn(warning.CommitsFailed, "%s of %s failed, the last with: %s. A group that restarts or rebalances reads "+
-			"again what it could not commit. Check the group's coordinator and permissions.",
-			units.Whole(commits.Failed), units.Plural(commits.Tried, "offset commit"), strings.TrimSuffix(commits.LastErr.Error(), "."))
+		w.warn(warning.CommitsFailed, "%s of %s failed, the last because %s. A group that restarts reads again what it "+
+			"could not commit.", units.Whole(commits.Failed), units.Plural(commits.Tried, "offset commit"),
+			commits.LastErr)
+	}
+
+	w.warnOfResets()
+	w.warnOfSetbacks()
+	if err := w.consumers.LeaveErr(); err != nil {
+		w.warn(warning.CleanupFailed, "A consumer could not leave its group, which keeps its partitions for it until "+
+			"session.timeout.ms has passed: %s.", err)
+	}
+}
+
+func (w *workload) warnOfResets() {
+	first, count := w.consumers.Resets()
+	if count == 0 {
+		return
+	}
+
+	if first.Truncated {
+		w.warn(warning.OffsetReset, "Group %s had read topic %s, partition %d, up to offset %d when a new leader's log was found "+
+			"truncated to offset %d, as after an unclean leader election. It went on from there. The run had %s.",
+			first.Group, first.Partition.Topic, first.Partition.ID, first.From, first.To, units.Plural(count, "reset"))
+		return
+	}
+
+	edge := "start"
+	if first.ToEnd {
+		edge = "end"
+	}
+	w.warn(warning.OffsetReset, "Group %s stood at offset %d of topic %s, partition %d, which the log does not have "+
+		"(OFFSET_OUT_OF_RANGE), so it went on at the log's %s, offset %d. The run had %s.",
+		first.Group, first.From, first.Partition.Topic, first.Partition.ID, edge, first.To, units.Plural(count, "such reset"))
+}
+
+// warnOfSetbacks gives the cluster's reasons that no failure or warning has given yet.
+func (w *workload) warnOfSetbacks() {
+	w.mu.Lock()
+	told := fmt.Sprint(w.outcome.Failure, w.outcome.Warnings)
+	w.mu.Unlock()
+
+	var reasons []string
+	for _, refusal := range w.consumers.Setbacks() {
+		if !strings.Contains(told, refusal.Code.Message) {
+			reasons = append(reasons, refusal.Error()+".")
+		}
+	}
+
+	if len(reasons) > 0 {
+		w.warn(warning.Stalled, "The consumers had to retry, which may have held them up. %s", strings.Join(reasons, " "))
 	}
 }

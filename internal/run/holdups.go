@@ -138,7 +138,14 @@ func (h *holdups) end(ctx context.Context, stuck bool) (culprit string) {
 		return ""
 	}
 
-	h.workload.warn(warning.OpenTransaction, "The consumers waited for %s: with read_committed, they could not read the %s "+
+	// The workload's own transactions stay open for as long as an outage keeps them from committing.
+	const outlastsEvent = time.Minute
+	w := h.workload
+	if !stuck && w.client.Producer.TransactionDuration > 0 && w.run.timeline.changedSince(held.since.Add(-outlastsEvent)) {
+		return ""
+	}
+
+	w.warn(warning.OpenTransaction, "The consumers waited for %s: with read_committed, they could not read the %s "+
 		"from there on. More consumers would not help. End that transaction, or use another topic or read_uncommitted.",
 		held.name, units.Plural(held.behind, "record"))
 	if stuck && h.present[held.slot] == held {

@@ -11,8 +11,7 @@ import (
 
 // fullSpeed returns a load that is as fast as max-throughput allows.
 func (w *workload) fullSpeed(purpose verify.Purpose) produce.Load {
-	headerBytes := w.Payload.Headers * (w.Payload.HeaderKeySize + w.Payload.HeaderSize)
-	ceiling := w.MaxThroughput.Records(w.Pool.MeanSize + float64(headerBytes))
+	ceiling := w.MaxThroughput.Records(w.Pool.MeanSize + w.Pool.HeaderBytes)
 
 	return produce.Load{
 		Schedule: pace.Schedule{From: ceiling, To: ceiling, Part: int64(w.Worker), Parts: int64(w.Workers)},
@@ -48,6 +47,8 @@ func (w *workload) measuredLoad() produce.Load {
 	if from != to {
 		load.Schedule.Ramp = w.rampTime(records, (from+to)/2)
 	}
+
+	w.schedule = &load.Schedule
 	return load
 }
 
@@ -60,6 +61,14 @@ func (w *workload) rampTime(records int64, meanRate float64) time.Duration {
 		return byCount
 	}
 	return w.Duration
+}
+
+// withWarmup returns a measured load, after its warm-up if there is one.
+func (w *workload) withWarmup(measured produce.Load) []produce.Load {
+	if w.Warmup == 0 && w.WarmupRecords == 0 {
+		return []produce.Load{measured}
+	}
+	return []produce.Load{w.warmupLoad(measured), measured}
 }
 
 // warmupLoad returns the start of a measured load, held steady for the warm-up.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/produce"
 	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -23,6 +24,8 @@ type loop struct {
 	released  bool
 	hurriedAt time.Time // when the processing time was dropped, if it was
 	checked   Checked
+
+	unreplicated bool // when the drain last asked, acknowledged records lay above the high watermark
 }
 
 func (l *loop) open(ctx context.Context) error {
@@ -32,18 +35,40 @@ func (l *loop) open(ctx context.Context) error {
 	l.start = l.reading.Start
 	l.reading.SkipOlder = true
 	l.reading.Inspect = l.inspect
+	l.reading.InspectBatch = func(group int, arrival verify.Arrival, decompressor kgo.Decompressor) (verify.Counted, error) {
+		return l.checkers[group].ReadBatch(arrival, decompressor)
+	}
+	l.reading.Truncated = func(group, slot int, offset int64) { l.checkers[group].Truncate(slot, offset) }
 
 	l.ledger = verify.NewLedger(l.Producers, len(l.layout.Partitions))
 	for range l.reading.Groups {
 		l.checkers = append(l.checkers, verify.NewChecker(l.ledger, l.start))
 	}
+	l.checkers[0].KeepHistory()
 
-	err := l.openProducers(ctx, false, l.ledger)
+	if l.reading.Batch {
+		for slot := range l.ledger.Compacted {
+			cleanup, _ := l.cleanupOf(ctx, slot)
+			l.ledger.Compacted[slot] = cleanup.Compacts
+		}
+	}
+
 	l.load = l.measuredLoad()
 	if l.OneAtATime {
 		l.load.AfterEach = l.awaitEach()
 	}
-	return err
+
+	loads := l.withWarmup(l.load)
+	if l.Backlog > 0 {
+		loads = append(loads, l.backlogLoad())
+	}
+	return l.openProducers(ctx, l.reading.Batch, l.ledger, loads)
+}
+
+func (l *loop) backlogLoad() produce.Load {
+	load := l.fullSpeed(verify.Backlog)
+	load.Records = max(1, l.share(int64(math.Ceil(float64(l.Backlog)/l.Pool.MeanSize))))
+	return load
 }
 
 func (l *loop) inspect(group, slot int, records []*kgo.Record, at time.Time) (count, bytes int64) {
@@ -67,9 +92,7 @@ func (l *loop) fill(ctx context.Context) error {
 		return err
 	}
 
-	load := l.fullSpeed(verify.Backlog)
-	load.Records = max(1, l.share(int64(math.Ceil(size/l.Pool.MeanSize))))
-	written, err := l.sendFill(ctx, load)
+	written, err := l.sendFill(ctx, l.backlogLoad())
 	if err != nil {
 		return err
 	}

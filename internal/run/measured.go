@@ -1,7 +1,6 @@
 package run
 
 import (
-	"encoding/json"
 	"time"
 
 	"github.com/kperf/kperf/internal/kafka/topics"
@@ -10,6 +9,8 @@ import (
 	"github.com/kperf/kperf/internal/load/produce"
 	"github.com/kperf/kperf/internal/load/traffic"
 	"github.com/kperf/kperf/internal/load/verify"
+	"github.com/kperf/kperf/internal/run/disruption"
+	"github.com/kperf/kperf/internal/run/workers"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/warning"
 )
@@ -22,8 +23,9 @@ type Measured struct {
 	Interrupted bool
 
 	// Worker 0 of several gets what the others handed in, and the indexes of those that handed in nothing.
-	HandedIn       []json.RawMessage
+	HandedIn       []workers.Share
 	MissingWorkers []int
+	Lost           error // why its crew cut the run short, if it did
 }
 
 // Outcome is what one workload did. Parts that do not apply are nil.
@@ -36,6 +38,10 @@ type Outcome struct {
 	Series  []Point
 	Watched Watched
 	Scraped Scraped
+
+	Origin      time.Time // the start of its measurement, by this machine's clock
+	Events      []Happened
+	Disruptions []disruption.Disruption
 
 	Warmup, Sent *Sent
 	Read         *Read
@@ -91,6 +97,7 @@ type Checked struct {
 	verify.Settlement
 	Latency          latency.Histogram
 	MaxLag, FinalLag int64
+	StayedInLag      int64 // records that no reading takes out of the lag, such as superseded ones
 	Backlog          *Backlog
 	Samples          []time.Duration // of every thousandth record of a one-at-a-time run
 }

@@ -9,7 +9,9 @@ import (
 
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/consume"
+	"github.com/kperf/kperf/internal/load/produce"
 	"github.com/kperf/kperf/internal/load/verify"
+	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/wait"
 	"github.com/kperf/kperf/internal/warning"
@@ -33,11 +35,28 @@ func (r *reader) open(ctx context.Context) error {
 		r.limits.Records = r.share(r.Records-r.WarmupRecords) + r.limits.WarmupRecords
 	}
 
+	r.keepFetchesUnderCap()
+
 	// On a cluster that kperf started, older records are those of an earlier run.
 	if r.FromLatest || r.Fills() || !r.Remote() {
 		return r.planReading(ctx, topics.Latest)
 	}
 	return r.planReading(ctx, topics.Earliest)
+}
+
+// keepFetchesUnderCap lets all the consumers' fetches together hold about a second of max-throughput. The cap paces only
+// how fast they go through what they have fetched, so full fetches would still hit the brokers in bursts.
+func (r *reader) keepFetchesUnderCap() {
+	const leastBytes = 16 << 10
+
+	if r.MaxThroughput.PerSecond == 0 || r.Has(settings.CommandProperty+".fetch.max.bytes") {
+		return
+	}
+
+	bytesPerSec := r.MaxThroughput.Records(r.Pool.MeanSize) * r.Pool.MeanSize
+	fetches := r.Workers * r.Groups * r.Consumers * len(r.leaders.Current().Brokers)
+	consumer := &r.client.Consumer
+	consumer.FetchMaxBytes = int(min(max(bytesPerSec/float64(fetches), leastBytes), float64(consumer.FetchMaxBytes)))
 }
 
 // fill writes what the run will read, and waits until it is replicated, which must not count as reading time.
@@ -46,16 +65,16 @@ func (r *reader) fill(ctx context.Context) error {
 		return nil
 	}
 
-	total := cmp.Or(r.Records, int64(math.Ceil(r.FillBytes()/r.Pool.MeanSize)))
-	if err := r.checkSpace(float64(total) * r.Pool.MeanSize); err != nil {
-		return err
-	}
-	if err := r.openProducers(ctx, r.BatchIsFaithful(), nil); err != nil {
+	total := cmp.Or(r.Records, int64(math.Ceil(r.FillBytes()/(r.Pool.MeanSize+r.Pool.HeaderBytes))))
+	if err := r.checkSpace(float64(total) * (r.Pool.MeanSize + r.Pool.HeaderBytes)); err != nil {
 		return err
 	}
 
 	load := r.fullSpeed(verify.Warmup)
 	load.Records = r.share(max(0, total-r.WarmupRecords)) + r.share(r.WarmupRecords)
+	if err := r.openProducers(ctx, r.BatchByDefault(), nil, []produce.Load{load}); err != nil {
+		return err
+	}
 	if _, err := r.sendFill(ctx, load); err != nil {
 		return err
 	}

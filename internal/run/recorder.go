@@ -9,6 +9,7 @@ import (
 	"github.com/kperf/kperf/internal/load/latency"
 	"github.com/kperf/kperf/internal/load/produce"
 	"github.com/kperf/kperf/internal/load/verify"
+	"github.com/kperf/kperf/internal/run/disruption"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -40,6 +41,8 @@ type story struct {
 	earlier produce.Counts // of the loads that have ended
 
 	series   Series
+	journal  disruption.Journal
+	refusals int64 // of the load being watched, up to the last point
 	cutAt    time.Time
 	cutFrom  Progress
 	p99      time.Duration     // of the last point
@@ -73,6 +76,7 @@ func (r *recorder) watchLoad(stage Stage, sending *produce.Sending) {
 
 	r.stage = stage
 	r.sending = sending
+	r.refusals = 0
 	r.begin()
 }
 
@@ -88,12 +92,13 @@ func (r *recorder) watchConsumers(consumers *consume.Consumers, limits consume.L
 	r.begin()
 }
 
-// endLoad closes the load being watched, and hands over its latencies.
-func (r *recorder) endLoad() (fromSchedule, fromSend latency.Histogram) {
+// endLoad closes the load being watched, and hands over its latencies. The stranded records never got an answer.
+func (r *recorder) endLoad(stranded int64) (fromSchedule, fromSend latency.Histogram) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
 	r.cut()
+	r.journal.AddErrors(stranded)
 	r.earlier = r.produced()
 	r.sending = nil
 
@@ -176,9 +181,9 @@ func (r *recorder) progress() Progress {
 	}
 
 	for _, checker := range r.checkers {
-		seen := checker.Findings().Seen
-		read := seen[verify.Warmup] + seen[verify.Measured] + seen[verify.Backlog]
-		p.Lag = max(p.Lag, r.filled+counts.Acknowledged-read)
+		found := checker.Findings()
+		read := found.Seen[verify.Warmup] + found.Seen[verify.Measured] + found.Seen[verify.Backlog]
+		p.Lag = max(p.Lag, r.filled+counts.Acknowledged-read-found.Vanished) // What the log has lost is not waiting to be read.
 	}
 	r.pointLag = max(r.pointLag, p.Lag)
 	if p.Stage == StageMeasure {
@@ -225,19 +230,52 @@ func (r *recorder) cut() {
 		ConsumedBytes: p.ConsumedBytes - r.cutFrom.ConsumedBytes,
 		Lag:           r.pointLag,
 	}
-	r.cutLatencies(&point)
+	second := r.cutSecond(at, p, point)
+	r.cutLatencies(&point, &second)
 	r.series.Add(point)
+	r.journal.Add(second)
 
 	r.cutAt = at
 	r.cutFrom = p
 	r.pointLag = 0
 }
 
-// cutLatencies gives a point the percentiles of its own samples, and adds those to the whole.
-func (r *recorder) cutLatencies(point *Point) {
+// cutSecond returns the journal's entry for a point, without its latencies.
+func (r *recorder) cutSecond(at time.Time, p Progress, point Point) disruption.Second {
+	second := disruption.Second{
+		From:    r.cutAt,
+		To:      at,
+		Records: point.Produced,
+		Bytes:   point.ProducedBytes,
+		Lag:     point.Lag,
+		Errors:  p.Failed - r.cutFrom.Failed,
+	}
+	if onlyReads := r.consumers != nil && r.checkers == nil; onlyReads {
+		second.Records, second.Bytes = point.Consumed, point.ConsumedBytes
+	}
+
+	if r.sending != nil {
+		refusals := r.sending.Refusals()
+		second.Refusals = refusals - r.refusals
+		second.WriteGap = r.sending.CutWriteGap()
+		r.refusals = refusals
+	}
+	return second
+}
+
+// markEvent has the journal keep the seconds around this one.
+func (r *recorder) markEvent(now time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.journal.Mark(now)
+}
+
+// cutLatencies gives a point and a second the percentiles of their own samples, and adds those to the whole.
+func (r *recorder) cutLatencies(point *Point, second *disruption.Second) {
 	if r.sending != nil {
 		r.gather()
 		r.p99 = r.second.Percentile(99)
+		second.P99, second.Latency = r.p99, r.second.Sketch()
 		point.P99 = units.Milliseconds(r.p99)
 		point.Max = units.Milliseconds(r.second.Max())
 
@@ -248,7 +286,8 @@ func (r *recorder) cutLatencies(point *Point) {
 	for _, checker := range r.checkers {
 		checker.CutLatency(&r.second)
 	}
-	point.EndToEndP99 = units.Milliseconds(r.second.Percentile(99))
+	second.EndToEndP99, second.UntilRead = r.second.Percentile(99), r.second.Sketch()
+	point.EndToEndP99 = units.Milliseconds(second.EndToEndP99)
 
 	r.untilRead.Merge(&r.second)
 	r.second.Reset()

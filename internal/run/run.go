@@ -8,9 +8,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/twmb/franz-go/pkg/kgo"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/problem"
 )
 
@@ -24,16 +26,20 @@ const (
 // Env is what a run gets from its caller. Each function may be nil, except that workers need Summarize.
 type Env struct {
 	Keeper     *cluster.Keeper // holds a cluster that kperf starts
+	Created    *Created        // may be nil
 	Executable string          // the kperf binary for that cluster; "" for this process
 	Notify     func(message string)
 	Progress   func(Progress)
-	// Summarize returns what a worker hands in to worker 0.
-	Summarize func(*Measured) (json.RawMessage, error)
+	OnEvent    func(Happened)
+	// Summarize returns what a worker hands in to worker 0, for each workload.
+	Summarize func(*Measured) ([]json.RawMessage, error)
 }
 
-func (e Env) notify(format string, args ...any) {
+func (e Env) notify(format string, args ...any) { e.say(fmt.Sprintf(format, args...)) }
+
+func (e Env) say(message string) {
 	if e.Notify != nil {
-		e.Notify(fmt.Sprintf(format, args...))
+		e.Notify(message)
 	}
 }
 
@@ -45,18 +51,28 @@ type run struct {
 	workloads []*workload
 	clock     *clock
 	pingers   map[int32]*pinger // by broker
-	scraper   *scraper          // nil without --broker-metrics
-	team      *team             // nil unless several workers share the run
+	watcher   *clusterWatcher
+	timeline  timeline
+	drill     drill
+	scraper   *scraper // nil without --broker-metrics
+	team      *team    // nil unless several workers share the run
+	crew      *Crew    // nil unless they stay together for more runs
+
+	// These are nil unless it has temporary topics on someone else's cluster.
+	lease       *topics.Lease
+	leaseClient *kgo.Client
 
 	started      bool // every workload was ready, so load may have been sent
 	began, ended moment
-	happened     []Happened
 }
 
 // Execute carries out a run. An error means that it could not start, and then no workload has been measured.
 // If ctx ends later, the workloads drain briefly and the outcomes are partial.
 func Execute(ctx context.Context, spec Spec, env Env) (*Measured, error) {
-	r := &run{Spec: spec, env: env}
+	r := &run{Spec: spec, env: env, crew: CrewOf(ctx)}
+	r.timeline.run = r
+	r.drill.run = r
+
 	if err := r.ensureCluster(ctx); err != nil {
 		return nil, err
 	}
@@ -66,16 +82,36 @@ func Execute(ctx context.Context, spec Spec, env Env) (*Measured, error) {
 	}
 	defer r.cleanUp(ctx)
 
-	if err := r.carryOut(ctx); err != nil {
+	if err := r.carryOutWatched(ctx); err != nil {
 		return nil, cmp.Or(ctx.Err(), err)
 	}
 
-	measured := r.describe()
-	measured.Interrupted = ctx.Err() != nil
+	measured := r.describe(ctx.Err() != nil)
 	if r.team != nil {
-		r.team.finish(ctx, measured)
+		if err := r.team.finish(ctx, measured); err != nil {
+			return nil, err
+		}
 	}
 	return measured, nil
+}
+
+// carryOutWatched ends a crew's run early if a worker is lost, as an interrupt would.
+func (r *run) carryOutWatched(ctx context.Context) error {
+	if r.crew == nil {
+		return r.carryOut(ctx)
+	}
+
+	r.team = &team{run: r, link: r.crew.link}
+	watched, stop := r.crew.link.Watch(ctx)
+	defer stop()
+
+	err := r.carryOut(watched)
+	if err == nil || watched.Err() == nil {
+		return err
+	}
+
+	r.team.owesEnd = r.team.owesEnd || r.follows()
+	return cmp.Or(r.crew.Lost(), ErrCalledOff)
 }
 
 // mixed reports whether the workloads are those of a mix, even of one.
@@ -93,6 +129,8 @@ func (r *run) carryOut(ctx context.Context) error {
 		return context.Cause(running)
 	}
 
+	defer r.drill.release(ctx)
+
 	r.clock = startClock(running)
 	defer r.clock.stop()
 	r.clock.plugIn(&recording{run: r})
@@ -104,7 +142,9 @@ func (r *run) carryOut(ctx context.Context) error {
 	if err == nil {
 		err = r.perform(running, halted)
 	}
-	r.ended = r.now()
+	if r.ended.at.IsZero() {
+		r.ended = r.now()
+	}
 
 	if err != nil {
 		return r.explainRefusal(cmp.Or(halted(), err))
@@ -123,10 +163,19 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.prepareTopics(ctx); err != nil {
 		return err
 	}
+	if err := r.callCrew(ctx); err != nil {
+		return err
+	}
+	if err := r.drill.stand(ctx); err != nil {
+		return err
+	}
 
 	// Every workload notes where its topics end before any of them writes.
 	if err := r.each(ctx, preparingAtOnce, (*workload).open); err != nil {
 		return err
+	}
+	if r.team != nil {
+		r.team.claimGroups()
 	}
 	if err := r.each(ctx, preparingAtOnce, (*workload).fill); err != nil {
 		return err
@@ -181,6 +230,13 @@ func (r *run) perform(ctx context.Context, halted func() error) error {
 		return err
 	}
 
+	// Warm-ups drain at different times. Measurements that began apart would add up to less than the rate.
+	if r.crew != nil {
+		if err := r.team.meet(ctx); err != nil {
+			return err
+		}
+	}
+
 	measuring, callOff := context.WithCancel(ctx)
 	defer callOff()
 	if r.failedToWarmUp() && r.mixed() {
@@ -189,11 +245,15 @@ func (r *run) perform(ctx context.Context, halted func() error) error {
 
 	r.began = r.now()
 	r.clock.set()
+	r.timeline.beginMeasuring(r.began.at)
+
 	var script sync.WaitGroup
 	script.Go(func() { r.play(measuring) })
+	script.Go(func() { r.drill.play(ctx, measuring) })
 
 	err = r.together(func(w *workload) error { return w.measure(measuring, halted) })
 	callOff()
+	r.ended = r.now() // A command may outlast the load.
 	script.Wait()
 	return err
 }
@@ -228,20 +288,25 @@ func (r *run) failedToWarmUp() bool {
 	return true
 }
 
-func (r *run) describe() *Measured {
+func (r *run) describe(interrupted bool) *Measured {
 	if r.own != nil {
 		r.warnIfCold()
 	}
 
-	measured := &Measured{Usage: r.usage(r.began, r.ended), Events: r.happened}
+	measured := &Measured{Usage: r.usage(r.began, r.ended), Interrupted: interrupted}
 	for _, w := range r.workloads {
 		w.recorder.stop()
 		w.outcome.Usage = r.usage(w.recorder.window())
 		w.outcome.Series = w.recorder.points()
-		w.outcome.Watched = w.watched()
 		measured.Outcomes = append(measured.Outcomes, &w.outcome)
 	}
 
+	r.timeline.describe(measured)
+	for _, w := range r.workloads {
+		w.outcome.Watched = w.watched()
+	}
+
 	r.describeScraping()
+	r.drill.describe()
 	return measured
 }

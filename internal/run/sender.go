@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strings"
@@ -22,9 +23,8 @@ type sender struct {
 }
 
 func (s *sender) open(ctx context.Context) error {
-	err := s.openProducers(ctx, s.Engine == settings.BatchEngine, nil)
 	s.load = s.measuredLoad()
-	return err
+	return s.openProducers(ctx, s.Engine == settings.BatchEngine, nil, s.withWarmup(s.load))
 }
 
 func (*sender) fill(context.Context) error { return nil }
@@ -67,7 +67,7 @@ func (s *sender) neverSent() *Sent {
 	return sent
 }
 
-func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify.Ledger) (err error) {
+func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify.Ledger, loads []produce.Load) (err error) {
 	spec := produce.Spec{
 		Client:    &w.client,
 		Layout:    w.layout,
@@ -75,12 +75,11 @@ func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify
 		Pool:      w.Pool,
 		Producers: w.Producers,
 		Batch:     batch,
+		Loads:     loads,
 		Ledger:    ledger,
 		Worker:    w.Worker,
 		Workers:   w.Workers,
-	}
-	if w.Warmup == 0 {
-		spec.MostRecords = w.Records
+		Notify:    w.run.env.say,
 	}
 
 	perBatch := float64(w.client.Producer.BatchSize-recordbatch.HeaderBytes) / w.Pool.MeanSize
@@ -91,8 +90,36 @@ func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify
 
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
 	defer cancel()
+
+	spec.Limit = w.batchLimit(ctx)
 	w.producers, err = produce.Open(ctx, spec)
+	if err == nil && w.producers.HeldDown {
+		w.warn(warning.SettingAdjusted, "The topic's max.message.bytes held batches to %s bytes, which is less than batch-size %s "+
+			"allows. Larger batches need a larger max.message.bytes.",
+			units.Whole(spec.Limit.Bytes), units.Whole(w.client.Producer.BatchSize))
+	}
 	return err
+}
+
+// batchLimit returns the largest batch that all the topics take. Where their settings cannot be read, it goes by the user's.
+func (w *workload) batchLimit(ctx context.Context) (limit produce.BatchLimit) {
+	ctx, cancel := context.WithTimeout(ctx, watchTimeout)
+	defer cancel()
+
+	for _, config := range topics.Configs(ctx, w.admin, w.layout.Names()) {
+		if config.Err != nil {
+			config.Values = w.TopicConfigs
+		}
+		if bytes := config.MaxMessageBytes(); bytes > 0 {
+			limit.Bytes = min(bytes, cmp.Or(limit.Bytes, bytes))
+		}
+
+		stored := cmp.Or(config.Values["compression.type"], "producer")
+		if stored != "producer" && stored != string(w.client.Producer.Codec) {
+			limit.Recompressed = true
+		}
+	}
+	return limit
 }
 
 // send runs one load to its end, and calls starting just before it. Records that were not acknowledged fail the workload.
@@ -116,9 +143,19 @@ func (w *workload) send(ctx context.Context, load produce.Load, stage Stage, sta
 	if unacknowledged {
 		w.confirmByOffsets(ctx, &sent.Outcome, before, sending.Start, stage)
 	}
-	sent.FromSchedule, sent.FromSend = w.recorder.endLoad()
+	sent.FromSchedule, sent.FromSend = w.recorder.endLoad(sent.Stranded)
 	if committed := sent.Committed; committed != nil {
 		sent.FromSchedule, sent.FromSend = committed.FromSchedule, committed.FromSend
+	}
+
+	if stage == StageMeasure || stage == StageFill && !w.Mode.Writes() {
+		w.warnOfShortfall(sent)
+	}
+	if stage == StageMeasure {
+		w.warnOfStock(ctx, sending)
+	}
+	if err := w.recoverFromDrop(ctx, sent, stage); err != nil {
+		return nil, err
 	}
 
 	unanswered := sent.Failed + sent.Unconfirmed
@@ -131,6 +168,28 @@ func (w *workload) send(ctx context.Context, load produce.Load, stage Stage, sta
 	return sent, nil
 }
 
+// recoverFromDrop is for a load that ended by dropping its queue, which closes the producers.
+func (w *workload) recoverFromDrop(ctx context.Context, sent *Sent, stage Stage) error {
+	if sent.Dropped == 0 || ctx.Err() != nil {
+		return nil
+	}
+
+	if stage == StageMeasure {
+		w.warn(warning.QueueDropped, "The producers still had %s queued well after the duration. Those were never sent, and "+
+			"are not in the figures. A smaller buffer.memory shortens the queue.", units.Plural(sent.Dropped, "record"))
+		return nil
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
+	defer cancel()
+
+	reopened, err := w.producers.Reopen(ctx)
+	if err == nil {
+		w.producers = reopened
+	}
+	return err
+}
+
 // sendFill writes records that must be there before the clock starts, so any failure is an error.
 func (w *workload) sendFill(ctx context.Context, load produce.Load) (*Sent, error) {
 	sent, err := w.send(ctx, load, StageFill, func() {})
@@ -141,9 +200,9 @@ func (w *workload) sendFill(ctx context.Context, load produce.Load) (*Sent, erro
 	if w.failed() {
 		var kinds []string
 		for _, e := range sent.Errors {
-			kinds = append(kinds, e.Kind)
+			kinds = append(kinds, e.Kind+": "+e.Message)
 		}
-		return nil, fmt.Errorf("cannot fill the topic: %s (%s)", w.failure(), strings.Join(kinds, ", "))
+		return nil, fmt.Errorf("cannot fill the topic: %s %s", w.failure(), strings.Join(kinds, " "))
 	}
 	return sent, ctx.Err()
 }

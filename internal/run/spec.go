@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/fault"
 	"github.com/kperf/kperf/internal/settings"
 )
 
@@ -15,6 +16,7 @@ type Spec struct {
 	Timing    Timing
 	Workloads []Workload
 	Events    []Event // in the order in which they happen
+	Faults    []fault.Fault
 }
 
 // OwnCluster is a cluster that kperf starts.
@@ -39,6 +41,7 @@ func Alone(c *settings.Config) Spec {
 		Cluster:   ownCluster(c),
 		Timing:    Timing{Warmup: c.Warmup, Duration: c.Duration},
 		Workloads: []Workload{{Config: c}},
+		Faults:    c.Faults,
 	}
 
 	if c.Mode == settings.Rebalance {
@@ -50,7 +53,8 @@ func Alone(c *settings.Config) Spec {
 
 // Together returns the run of a loaded mix.
 func Together(mix *settings.Mix) Spec {
-	spec := Spec{Cluster: ownCluster(mix.Workloads[0]), Timing: Timing{Duration: mix.Duration}}
+	shared := mix.Workloads[0]
+	spec := Spec{Cluster: ownCluster(shared), Timing: Timing{Duration: mix.Duration}, Faults: shared.Faults}
 	for i, c := range mix.Workloads {
 		spec.Workloads = append(spec.Workloads, Workload{Config: c})
 		spec.Timing.Warmup = max(spec.Timing.Warmup, c.Warmup)

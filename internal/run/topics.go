@@ -3,18 +3,21 @@ package run
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"errors"
 	"maps"
 	"slices"
 	"strconv"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
 
-	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/internal/warning"
 )
 
 // topicSet is the topics of one workload, or of several that share them.
@@ -38,18 +41,21 @@ func (t *topicSet) existed() bool { return len(t.missing) < len(t.names) }
 func (r *run) prepareTopics(ctx context.Context) error {
 	r.assignTopics()
 
-	steps := []func(*workload, context.Context) error{(*workload).findTopics, (*workload).createTopics, (*workload).awaitTopics}
+	steps := []func(*workload, context.Context) error{
+		(*workload).findTopics, (*workload).findSchema, (*workload).createTopics, (*workload).awaitTopics,
+	}
 	for _, step := range steps {
-		err := r.each(ctx, preparingAtOnce, func(w *workload, ctx context.Context) error {
-			ctx, cancel := context.WithTimeout(ctx, setupTimeout)
-			defer cancel()
-			return step(w, ctx)
-		})
-		if err != nil {
+		if err := r.each(ctx, preparingAtOnce, step); err != nil {
 			return err
 		}
 	}
-	return nil
+
+	if err := r.takeLease(ctx); err != nil {
+		return err
+	}
+
+	// Workloads that share a topic share its subject, so they take turns.
+	return r.each(ctx, 1, (*workload).registerSchema)
 }
 
 func (r *run) assignTopics() {
@@ -86,116 +92,54 @@ func newTopicSet(c *settings.Config, stem string) *topicSet {
 	return &topicSet{base: stem, temporary: true}
 }
 
-func (w *workload) findTopics(ctx context.Context) error {
-	names, err := w.topicNames(ctx)
-	if err != nil {
-		return err
-	}
-
-	existing, missing, err := topics.Describe(ctx, w.admin, names)
-	if err != nil {
-		return err
-	}
-	if err := w.checkExisting(ctx, existing); err != nil {
-		return err
-	}
-	if len(missing) > 0 && w.topics.creator == nil {
-		return fmt.Errorf("topic %s does not exist", missing[0])
-	}
-
-	if w == w.topics.users[0] {
-		w.topics.names = names
-		w.topics.missing = missing
-	}
-	return nil
-}
-
-func (w *workload) topicNames(ctx context.Context) ([]string, error) {
-	if w.Include == nil {
-		return topics.Numbered(w.topics.base, w.Topics), nil
-	}
-
-	names, err := topics.Matching(ctx, w.admin, w.Include)
-	if err == nil && len(names) == 0 {
-		err = fmt.Errorf("no topic matches %s", w.Effective["include"])
-	}
-	return names, err
-}
-
-// checkExisting refuses to run under settings that an existing topic does not have. kperf never alters one.
-func (w *workload) checkExisting(ctx context.Context, existing []topics.Topic) error {
-	const unaltered = "topic %s exists with %s, and kperf never alters a topic"
-
-	var problems problem.List
-	for _, topic := range existing {
-		if w.Has("partitions") && topic.Partitions != w.Partitions {
-			problems.Add(w.Where("partitions"), unaltered, topic.Name, fmt.Sprint(topic.Partitions, " partitions"))
-		}
-		if w.Has("replication-factor") && topic.Replication != w.Replication {
-			problems.Add(w.Where("replication-factor"), unaltered, topic.Name, fmt.Sprint("replication ", topic.Replication))
-		}
-
-		differing, err := w.differingConfigs(ctx, topic.Name)
-		if err != nil {
-			return fmt.Errorf("cannot compare topic-config with topic %s: %w", topic.Name, err)
-		}
-		for _, key := range differing {
-			problems.Add(w.Where(settings.TopicConfig+"."+key), unaltered, topic.Name, "another "+key)
-		}
-	}
-	return problems.Err()
-}
-
-// differingConfigs lists the keys of topic-config that an existing topic has with another value.
-func (w *workload) differingConfigs(ctx context.Context, topic string) ([]string, error) {
-	if len(w.TopicConfigs) == 0 {
-		return nil, nil
-	}
-
-	described, err := kadm.NewClient(w.admin).DescribeTopicConfigs(ctx, topic)
-	if err != nil {
-		return nil, err
-	}
-
-	differing := maps.Clone(w.TopicConfigs)
-	for _, resource := range described {
-		for _, config := range resource.Configs {
-			if differing[config.Key] == config.MaybeValue() {
-				delete(differing, config.Key)
-			}
-		}
-	}
-	return slices.Sorted(maps.Keys(differing)), nil
-}
-
-func (w *workload) createTopics(ctx context.Context) (err error) {
+func (w *workload) createTopics(ctx context.Context) error {
 	set := w.topics
 	if w != set.creator {
 		return nil
 	}
 
-	if w.KeepTopic && w.Topic == "" && w.run.own == nil {
+	if w.KeepTopic && w.Topic == "" && w.run.own == nil && !w.run.follows() {
 		w.run.env.notify("Keeping topic %s.", set.base)
 	}
 
 	isRead := w.Mode.Reads() || w.ReadByOthers
 	set.keepsAll = isRead && w.outcome.Cluster.Kind == Embedded && (set.temporary || w.run.own != nil)
 	shape := w.topicShape(isRead)
-
-	if len(set.missing) > 0 {
-		err = settings.CheckReplication(w.Where("replication-factor"), shape.Replication, w.outcome.Cluster.Brokers)
-		if err != nil {
-			return err
-		}
-
-		// The answer is awaited even if another workload fails meanwhile, because it says what there is to delete.
-		patient, stop := outlasting(ctx, cleanupTimeout)
-		defer stop()
-		set.created, err = topics.CreateMissing(patient, w.admin, set.missing, shape)
+	if len(set.missing) == 0 || w.run.follows() {
+		set.mayExist = true
+		return nil
 	}
 
-	set.mayExist = !client.Denied(err)
+	err := settings.CheckReplication(w.Where("replication-factor"), shape.Replication, w.outcome.Cluster.Brokers)
+	if err != nil {
+		return err
+	}
+
+	// The cluster's policy may object to nothing but the retention that kperf added.
+	err = w.create(ctx, shape)
+	if errors.Is(err, kerr.PolicyViolation) && len(shape.Configs) > len(w.TopicConfigs) {
+		shape.Configs = w.TopicConfigs
+		err = w.create(ctx, shape)
+	}
+
+	refused := refusal.Final(err) || errors.Is(err, kerr.ThrottlingQuotaExceeded)
+	set.mayExist = !refused || len(set.created) > 0 || errors.Is(err, kerr.UnknownServerError)
 	return err
+}
+
+func (w *workload) create(ctx context.Context, shape topics.Shape) error {
+	return topics.OutwaitQuota(ctx, w.run.env.say, func() error {
+		// The answer is awaited even if another workload fails meanwhile, because it says what there is to delete.
+		attempt, cancel := context.WithTimeout(ctx, setupTimeout)
+		defer cancel()
+		patient, stop := outlasting(attempt, cleanupTimeout)
+		defer stop()
+
+		created, err := topics.CreateMissing(patient, w.admin, w.topics.missing, shape)
+		w.topics.created = append(w.topics.created, created...)
+		w.run.env.Created.add(w.outcome.Cluster.ID, created)
+		return err
+	})
 }
 
 func (w *workload) topicShape(isRead bool) topics.Shape {
@@ -223,10 +167,14 @@ func (w *workload) topicShape(isRead bool) topics.Shape {
 }
 
 func (w *workload) awaitTopics(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, setupTimeout)
+	defer cancel()
+
 	found, err := topics.Await(ctx, w.admin, w.topics.names)
 	if err != nil {
 		return err
 	}
+	w.warnIfReshaped(found)
 
 	// Workers that read each take their own partitions, so each checks and times its own records on its own clock.
 	part, parts := 0, 1
@@ -240,8 +188,52 @@ func (w *workload) awaitTopics(ctx context.Context) error {
 		}
 	}
 
+	if uneven := slices.IndexFunc(found, func(t topics.Topic) bool { return t.Partitions%parts != 0 }); uneven >= 0 {
+		w.warn(warning.SettingAdjusted, "Each of the %d workers has an equal share of the load, on partitions of its own, so the %d "+
+			"partitions are not loaded evenly. Make their number a multiple of the workers'.", parts, found[uneven].Partitions)
+	}
+
+	if parts > 1 {
+		w.warnIfKeysAreSpread(found[0].Partitions)
+	}
+
 	w.layout = topics.NewLayout(found, part, parts)
 	w.outcome.Layout = w.layout
 	w.leaders, err = topics.FollowLeaders(ctx, w.admin, w.layout)
 	return err
+}
+
+// warnIfKeysAreSpread is for workers that each hash all keys over partitions of their own. That changes nothing if the
+// keys load all partitions alike.
+func (w *workload) warnIfKeysAreSpread(partitions int) {
+	const plenty = 100 // keys for each partition
+
+	if !w.Mode.Writes() || !w.Pool.Keyed() || w.Client.Producer.IgnoreKeys {
+		return
+	}
+
+	few := w.Payload.KeySize > 0 || w.Payload.KeyRange < plenty*int64(partitions)
+	if few || w.Payload.RecordsFile != "" || w.Payload.Keys == payload.ZipfKeys {
+		w.warn(warning.PayloadShape, "Each of the %d workers hashes the keys over partitions of its own, so each key goes to %[1]d "+
+			"partitions, and the keys' skew is smaller than an application's. To measure what it does, use one process, or workers "+
+			"that only produce.", w.Workers)
+	}
+}
+
+// warnIfReshaped says so if a service gave a new topic another shape than was asked for, as some do without an error.
+func (w *workload) warnIfReshaped(found []topics.Topic) {
+	if w != w.topics.creator {
+		return
+	}
+
+	asked := w.topicShape(false)
+	for _, topic := range found {
+		reshaped := topic.Partitions != asked.Partitions || topic.Replication != asked.Replication
+		if reshaped && slices.Contains(w.topics.created, topic.Name) {
+			w.warn(warning.SettingAdjusted, "The cluster gave topic %s %s at replication %d, although kperf asked for %d at "+
+				"replication %d. The figures are for what it gave.",
+				topic.Name, units.Plural(topic.Partitions, "partition"), topic.Replication, asked.Partitions, asked.Replication)
+			return
+		}
+	}
 }

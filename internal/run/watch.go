@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/kafka/vitals"
+	"github.com/kperf/kperf/internal/run/disruption"
 )
 
 // watchTimeout bounds each question that is asked beside the load. An unanswered one is missing evidence, and no error.
@@ -16,7 +17,7 @@ const watchTimeout = 5 * time.Second
 type Watched struct {
 	Placement []vitals.Replicas // by slot, as it was before the load
 	Brokers   []WatchedBroker   // those in Placement, in order of id
-	Followers *Followers        // nil unless the workload writes to a replicated topic
+	Followers *Followers        // nil unless the workload writes to a replicated topic whose replicas kept their roles
 	// Throttled is the longest that one broker's quota held back producers that get no answers to say so.
 	Throttled time.Duration
 }
@@ -30,6 +31,7 @@ func (r *run) startWatching(ctx context.Context) {
 		w.placement, _ = vitals.Placement(ctx, w.admin, w.layout) // Without one, nothing is watched.
 	})
 	r.startPinging(ctx)
+	r.startWatchingCluster(ctx)
 	r.startWatchingFollowers(ctx)
 	r.startWatchingQuotas()
 }
@@ -53,7 +55,11 @@ func (w *workload) watched() Watched {
 		watched.Brokers = append(watched.Brokers, w.run.pingers[id].describe(from.at, to.at))
 	}
 
-	if w.copier != nil && w.outcome.Sent != nil {
+	// A follower's lag is taken against the leader that it had before the load, so it means nothing once that has changed.
+	displaced := slices.ContainsFunc(w.outcome.Events, func(e Happened) bool {
+		return e.Kind == disruption.BrokerDown || e.Kind == disruption.LeadersMoved
+	})
+	if w.copier != nil && w.outcome.Sent != nil && !displaced {
 		watched.Followers = w.copier.describe(from.at, w.outcome.Sent.Window)
 	}
 	if w.quota != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kperf/kperf/internal/kafka/vitals"
+	"github.com/kperf/kperf/internal/run/disruption"
 )
 
 const (
@@ -34,9 +35,11 @@ type pinger struct {
 	broker int32
 	idle   time.Duration
 
-	sent    time.Time
-	answer  chan pong // nil unless a ping is under way
-	silent  silence   // the present one; zero while the broker answers
+	sent   time.Time
+	answer chan pong // nil unless a ping is under way
+
+	mu      sync.Mutex
+	silent  silence // the present one; zero while the broker answers
 	latest  []time.Duration
 	outages []silence
 }
@@ -48,8 +51,8 @@ type pong struct {
 
 // silence counts its length in ticks, so that a time in which kperf itself stood still is not held against a broker.
 type silence struct {
-	from   time.Time
-	length time.Duration
+	from, to time.Time // to is zero while it lasts
+	length   time.Duration
 }
 
 // startPinging gives each broker one pinger, with the credentials of the first workload that uses it.
@@ -75,6 +78,9 @@ func (r *run) startPinging(ctx context.Context) {
 }
 
 func (p *pinger) sample(ctx context.Context, _ time.Time) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
 	select {
 	case answer := <-p.answer:
 		p.answer = nil
@@ -109,6 +115,7 @@ func (p *pinger) ping(ctx context.Context) {
 
 func (p *pinger) heard(took time.Duration) {
 	if p.silent.length >= leastOutage && len(p.outages) < mostSilences {
+		p.silent.to = time.Now()
 		p.outages = append(p.outages, p.silent)
 	}
 	p.silent = silence{}
@@ -117,21 +124,41 @@ func (p *pinger) heard(took time.Duration) {
 	p.latest = p.latest[max(0, len(p.latest)-mostPings):]
 }
 
-// describe counts the outages between two times. It is for after the clock has stopped.
-func (p *pinger) describe(from, to time.Time) WatchedBroker {
+// loaded returns the median of the latest pings, or 0 if there are too few.
+func (p *pinger) loaded() time.Duration {
 	const leastPings = 4
-
-	broker := WatchedBroker{ID: p.broker, RoundTrip: p.idle}
-	if len(p.latest) >= leastPings {
-		sorted := slices.Sorted(slices.Values(p.latest))
-		broker.Loaded = sorted[(len(sorted)-1)/2]
+	if len(p.latest) < leastPings {
+		return 0
 	}
 
-	least := max(leastOutage, outageFactor*max(broker.RoundTrip, broker.Loaded))
-	for _, s := range append(slices.Clone(p.outages), p.silent) {
+	sorted := slices.Sorted(slices.Values(p.latest))
+	return sorted[(len(sorted)-1)/2]
+}
+
+// longSilences returns those that count as outages, by what the broker's answers have taken so far.
+func (p *pinger) longSilences() []silence {
+	least := max(leastOutage, outageFactor*max(p.idle, p.loaded()))
+	return slices.DeleteFunc(append(slices.Clone(p.outages), p.silent), func(s silence) bool { return s.length < least })
+}
+
+func (p *pinger) silences() (silences []disruption.Silence) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+
+	for _, s := range p.longSilences() {
+		silences = append(silences, disruption.Silence{Broker: p.broker, From: s.from, To: s.to})
+	}
+	return silences
+}
+
+// describe counts the outages between two times. It is for after the clock has stopped.
+func (p *pinger) describe(from, to time.Time) WatchedBroker {
+	broker := WatchedBroker{ID: p.broker, RoundTrip: p.idle, Loaded: p.loaded()}
+
+	for _, s := range p.longSilences() {
 		begins := max(0, s.from.Sub(from))
 		ends := min(s.from.Add(s.length).Sub(from), to.Sub(from))
-		if s.length < least || ends <= begins {
+		if ends <= begins {
 			continue
 		}
 

@@ -57,14 +57,14 @@ func TestOnlyAnUnusualSilenceInTheMeasurementIsAnOutage(t *testing.T) {
 	}
 
 	for name, c := range map[string]struct {
-		pinger pinger
+		pinger *pinger
 		want   time.Duration
 	}{
-		"none":             {pinger{}, 0},
-		"in the middle":    {pinger{outages: []silence{at(2, 3)}}, 3 * time.Second},
-		"in the warm-up":   {pinger{outages: []silence{at(-5, 3)}}, 0},
-		"until the end":    {pinger{silent: at(8, 30)}, 2 * time.Second},
-		"under heavy load": {pinger{outages: []silence{at(2, 3)}, latest: slices.Repeat([]time.Duration{time.Second}, 9)}, 0},
+		"none":             {&pinger{}, 0},
+		"in the middle":    {&pinger{outages: []silence{at(2, 3)}}, 3 * time.Second},
+		"in the warm-up":   {&pinger{outages: []silence{at(-5, 3)}}, 0},
+		"until the end":    {&pinger{silent: at(8, 30)}, 2 * time.Second},
+		"under heavy load": {&pinger{outages: []silence{at(2, 3)}, latest: slices.Repeat([]time.Duration{time.Second}, 9)}, 0},
 	} {
 		if got := c.pinger.describe(from, from.Add(10*time.Second)).Down; got != c.want {
 			t.Errorf("%s: got %v down, want %v", name, got, c.want)

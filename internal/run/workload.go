@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/kafka/vitals"
 	"github.com/kperf/kperf/internal/load/consume"
@@ -24,7 +25,8 @@ import (
 )
 
 const (
-	setupTimeout   = time.Minute // of each step before the clock starts
+	setupTimeout   = time.Minute      // of each step before the clock starts
+	offsetsTimeout = 30 * time.Second // outlasts the election of a leader
 	cleanupTimeout = 5 * time.Second
 )
 
@@ -60,18 +62,21 @@ type workload struct {
 	quota     *quotaProbe       // nil unless it writes with acks=0
 
 	producers       *produce.Producers
-	reading         *consume.Spec // nil for a workload with no consumers
+	schedule        *pace.Schedule // of the measured load; nil unless its records are due at set times
+	reading         *consume.Spec  // nil for a workload with no consumers
 	consumers       *consume.Consumers
 	checkers        []*verify.Checker // by group
 	holdups         *holdups          // nil unless they read committed records
 	temporaryGroups []string
-	closeClients    func() // may be called again
+	ownSubjects     []string // those that it, or worker 0, may have created in the schema registry
+	closeClients    func()   // may be called again
 
 	due        chan struct{}   // closed when a late workload is to start
 	loading    context.Context // ends when events no longer bear on the workload
 	endLoading context.CancelFunc
 	acting     sync.Mutex // held while an event does
 	finished   atomic.Bool
+	leftTopics bool // its temporary topics could not be deleted
 	cutOff     bool // the brokers did not answer at its end, although nothing has failed
 
 	mu      sync.Mutex // guards the outcome's warnings and failure
@@ -84,10 +89,9 @@ func newWorkload(r *run, planned Workload) *workload {
 	w.loading, w.endLoading = context.WithCancel(context.Background())
 	w.closeClients = sync.OnceFunc(w.disconnect)
 
-	// Workers make the same names from their run's id.
 	w.stem = topics.Name("", false)
 	if w.Workers > 1 {
-		w.stem = topics.Name(w.RunID, false)
+		w.stem = r.sharedStem(w.Config)
 	}
 
 	switch w.Mode {
@@ -159,7 +163,15 @@ func (w *workload) share(total int64) int64 {
 }
 
 func (w *workload) offsets(ctx context.Context, edge topics.Edge) ([]int64, error) {
-	return topics.Offsets(ctx, w.admin, w.layout, edge)
+	ctx, cancel := context.WithTimeout(ctx, offsetsTimeout)
+	defer cancel()
+
+	var offsets []int64
+	err := refusal.Retry(ctx, func() (err error) {
+		offsets, err = topics.Offsets(ctx, w.admin, w.layout, edge)
+		return err
+	})
+	return offsets, err
 }
 
 // offsetsIfKnown is for a question that must not hold the run up. It returns nil if the brokers do not answer soon.
@@ -167,7 +179,7 @@ func (w *workload) offsetsIfKnown(ctx context.Context, edge topics.Edge) []int64
 	ctx, cancel := context.WithTimeout(ctx, cleanupTimeout)
 	defer cancel()
 
-	offsets, _ := w.offsets(ctx, edge)
+	offsets, _ := topics.Offsets(ctx, w.admin, w.layout, edge)
 	return offsets
 }
 

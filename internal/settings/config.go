@@ -7,10 +7,13 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/cluster"
+	"github.com/kperf/kperf/internal/fault"
 	"github.com/kperf/kperf/internal/kafka/brokermetrics"
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/properties"
 	"github.com/kperf/kperf/internal/kafka/security"
 	"github.com/kperf/kperf/internal/load/payload"
+	"github.com/kperf/kperf/internal/problem"
 	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -65,6 +68,7 @@ type Config struct {
 	Cluster       cluster.Spec // to start, unless Remote
 	ClusterWarmup time.Duration
 	BrokerMetrics []brokermetrics.Endpoint
+	Faults        []fault.Fault // in the order in which they happen
 	Force         bool
 
 	Topic        string
@@ -83,6 +87,7 @@ type Config struct {
 	Producers              int
 	Engine                 Engine
 	Payload                payload.Spec
+	Avro                   Avro
 	Pool                   *payload.Pool // nil before Load
 
 	Consumers, Groups int
@@ -106,8 +111,15 @@ type Config struct {
 	// Notes are warnings about settings that kperf cannot honour exactly.
 	Notes []warning.Warning
 
-	given    Given // with the properties file
-	security security.Properties
+	given      Given // with the properties file
+	faults     []placedFault
+	security   security.Properties
+	registry   security.Properties
+	providers  properties.Providers
+	unprovided problem.List // what the config providers failed to give
+
+	// These are in librdkafka's units.
+	queueKibibytes, compressionLevel int
 }
 
 func (c *Config) note(code warning.Code, format string, args ...any) {

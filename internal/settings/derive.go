@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -18,13 +19,19 @@ const (
 	Idempotence = CommandProperty + ".enable.idempotence"
 	ClientID    = CommandProperty + ".client.id"
 
-	maxInFlight = CommandProperty + ".max.in.flight.requests.per.connection"
+	maxInFlight  = CommandProperty + ".max.in.flight.requests.per.connection"
+	bufferMemory = CommandProperty + ".buffer.memory"
 )
 
 // derive fills in the defaults that depend on other settings, and leaves out of Effective what has no effect.
 func (c *Config) derive() {
 	c.deriveLoad()
+	c.deriveAvro()
+	c.deriveFromLibrdkafka()
 	c.deriveProducer()
+	c.derivePartitioner()
+	c.deriveAssignor()
+	c.deriveStart()
 	if c.Mode != Produce && c.Mode != Consume {
 		c.fallback(CommandProperty+".check.crcs", "true")
 	}
@@ -52,6 +59,8 @@ func (c *Config) derive() {
 	}
 
 	switch {
+	case c.Payload.RecordsFile != "":
+		c.omit("record-size", "payload", "payload-delimiter", "key-distribution")
 	case c.Payload.File != "":
 		c.omit("record-size", "payload")
 	case c.Payload.Kind == payload.Index:
@@ -113,7 +122,13 @@ func (c *Config) deriveLoad() {
 
 func (c *Config) deriveProducer() {
 	p := &c.Client.Producer
-	c.fallback(Idempotence, strconv.FormatBool(c.idempotenceConflict() == ""))
+	conflict := c.idempotenceConflict()
+	c.fallback(Idempotence, strconv.FormatBool(conflict == ""))
+	if conflict == maxInFlight && !c.Has(Idempotence) && c.produces() {
+		c.note(warning.SettingAdjusted, "enable.idempotence is false, because %s (%s) is above 5. "+
+			"Java's producer refuses that unless you set enable.idempotence=false.", ShortName(maxInFlight), c.Where(maxInFlight))
+	}
+
 	if p.Linger > time.Minute {
 		c.note(warning.SettingAdjusted, "linger (%s) is 1m, the longest that kperf's client can do.", c.Where("linger"))
 		c.force("linger", "1m")
@@ -122,6 +137,7 @@ func (c *Config) deriveProducer() {
 		c.note(warning.SettingAdjusted, "batch-size %d (%s) is above max.request.size, which holds batches to %d bytes. "+
 			"Raise that with --command-property.", p.BatchSize, c.Where("batch-size"), p.MaxRequestSize)
 	}
+	p.BatchSize = min(p.BatchSize, p.MaxRequestSize, c.fullestBatch())
 
 	if p.TransactionalID != "" || p.TransactionDuration > 0 {
 		c.fallback("transaction-duration", "3s")
@@ -135,8 +151,23 @@ func (c *Config) deriveProducer() {
 					"To use it as it is, give --transactional-id.", c.Where("transactional-id"))
 		}
 	}
-	p.BufferMemoryGiven = c.Has(CommandProperty + ".buffer.memory")
+	p.BufferMemoryGiven = c.Has(bufferMemory)
 }
+
+// fullestBatch returns a size that no batch of the run can outgrow, so that no memory is set aside for a larger one.
+func (c *Config) fullestBatch() int {
+	if c.Records == 0 || c.Warmup > 0 || c.Backlog > 0 || c.Payload.FromFile() || c.Avro.Wanted() {
+		return math.MaxInt32
+	}
+
+	const overhead = 200 // of a record or a header, generously
+	r := &c.Payload
+	record := r.MaxSize + r.KeySize + overhead + r.HeaderBytes() + (r.Headers+len(r.NamedHeaders))*overhead
+	return int(min(float64(c.Records)*float64(record)+units.MiB, math.MaxInt32))
+}
+
+// produces reports whether the run has producers, measured or not.
+func (c *Config) produces() bool { return c.Mode.Writes() || c.Fills() }
 
 // idempotenceConflict names the setting that rules idempotence out, or returns "".
 func (c *Config) idempotenceConflict() string {

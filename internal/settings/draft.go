@@ -13,7 +13,7 @@ type Draft struct {
 	Mode     Mode
 	Settings map[string]string
 	Expect   []string
-	// Origins holds the place of each setting by its name, of each expectation by its text, and of the
+	// Origins holds the place of each setting by its name, of each expectation and fault by its text, and of the
 	// draft itself under "name". What it lacks is taken to come from a flag.
 	Origins map[string]string
 }
@@ -23,13 +23,11 @@ func (d Draft) Resolve() (*Config, error) {
 	var problems problem.List
 	given, expectations := d.read(&problems)
 
-	config, err := Resolve(d.Mode, given)
+	config, err := resolveAlone(d.Mode, given, expectations)
 	if len(problems) > 0 || err != nil && config == nil {
 		problems.Merge("", err)
 		return nil, problems
 	}
-
-	config.Expectations = expectations
 	return config, err
 }
 
@@ -53,7 +51,7 @@ func (d Draft) whereExpected(text string) string { return cmp.Or(d.Origins[text]
 // Answers reports whether a run of the mode has the figure that an expectation is about.
 func (m Mode) Answers(e expect.Expectation) bool {
 	switch {
-	case e.Source == expect.Throughput:
+	case e.Source == expect.Throughput, e.Source == expect.Recovery:
 		return true
 	case e.Source == expect.ConsumeThroughput:
 		return m.Reads()

@@ -9,40 +9,32 @@ import (
 	"github.com/kperf/kperf/internal/warning"
 )
 
-// needsClientToProduce names what the batch engine cannot send, or returns "".
-func (c *Config) needsClientToProduce() string {
-	switch {
-	case c.Payload.Keys != payload.NoKeys:
-		return "keys"
-	case c.Client.Producer.TransactionDuration > 0:
-		return "transactions"
-	case c.Payload.Kind == payload.Index:
-		return "index payloads"
-	}
-	return ""
-}
-
 // needsClient names what the batch engine cannot do in this run, or returns "".
 func (c *Config) needsClient() string {
 	switch {
-	case c.Mode == EndToEnd || c.Mode == Rebalance:
-		return "the stamp on each record that " + string(c.Mode) + " needs"
-	case c.Mode != Consume:
-		return c.needsClientToProduce()
+	case c.Mode != Consume && c.Client.Producer.TransactionDuration > 0:
+		return "transactions (transaction-duration)"
+	case c.Mode != Consume && c.Mode != EndToEnd && c.Mode != Rebalance:
+		return ""
+	case c.OneAtATime:
+		return "one-at-a-time"
 	case c.Processing > 0:
 		return "processing-time"
 	case c.Client.Consumer.Isolation == client.ReadCommitted:
-		return "read_committed"
+		return "isolation.level=read_committed"
 	case c.Client.Rack != "":
 		return "client.rack"
 	}
 	return ""
 }
 
-// BatchIsFaithful reports whether the batch engine would load a broker as Java's producer does, if unthrottled.
-func (c *Config) BatchIsFaithful() bool {
-	return c.needsClientToProduce() == "" && c.Client.Producer.Codec == client.Uncompressed && c.Payload.File == "" &&
-		c.MaxThroughput.PerSecond == 0
+// BatchByDefault reports whether kperf writes this load with the batch engine unasked, if it is unthrottled.
+// The rule is narrower than what that engine can do, so that results stay comparable between releases.
+func (c *Config) BatchByDefault() bool {
+	p := &c.Client.Producer
+	sticky := !p.RackAware && p.Partitioner != client.RoundRobinPartitioner && !p.Partitioner.HashesNoKey()
+	plain := c.Payload.Kind != payload.Index && c.Payload.Keys == payload.NoKeys && !c.Payload.FromFile()
+	return sticky && plain && p.Codec == client.Uncompressed && p.TransactionDuration == 0 && c.MaxThroughput.PerSecond == 0
 }
 
 func (c *Config) chooseEngine(problems *problem.List) {
@@ -50,7 +42,7 @@ func (c *Config) chooseEngine(problems *problem.List) {
 	case c.Engine == BatchEngine && obstacle != "":
 		problems.Add(c.Where("engine"), "the batch engine cannot do %s; use the client engine", obstacle)
 	case c.Engine != Auto:
-	case obstacle == "" && (c.Mode == Consume || c.Mode == Produce && c.BatchIsFaithful() && c.Throughput.PerSecond == 0):
+	case obstacle == "" && (c.Mode == Consume || c.Mode == Produce && c.BatchByDefault() && c.Throughput.PerSecond == 0):
 		c.force("engine", string(BatchEngine))
 	default:
 		c.force("engine", string(ClientEngine))
@@ -60,19 +52,21 @@ func (c *Config) chooseEngine(problems *problem.List) {
 		return
 	}
 
+	if c.Engine == BatchEngine && c.Client.Producer.RackAware {
+		c.note(warning.SettingAdjusted, "engine (%s) is client, because the batch engine cannot follow %s (%s).",
+			c.Where("engine"), ShortName(rackAware), c.Where(rackAware))
+		c.force("engine", string(ClientEngine))
+	}
+
 	p := &c.Client.Producer
 	if c.Engine == ClientEngine && p.Idempotent && p.MaxInFlight != 5 {
 		c.note(warning.SettingAdjusted, "%s is 5: the client engine cannot change it while enable.idempotence is true.",
 			strings.TrimPrefix(maxInFlight, CommandProperty+"."))
 		c.force(maxInFlight, "5")
 	}
-	if c.Engine == BatchEngine && c.Has("linger") {
-		c.note(warning.LingerIgnored,
-			"linger (%s) has no effect: the batch engine sends only full batches. Use --engine client to measure it.", c.Where("linger"))
-	}
 
-	if c.Engine == BatchEngine && p.Codec != client.Uncompressed {
-		c.note(warning.Precompressed, "The batch engine compresses before the clock starts, so this shows what the cluster takes, "+
-			"not what an application gets. Use --engine client for that.")
+	if c.Engine == BatchEngine && c.Has("linger") && c.Throughput.PerSecond == 0 && c.MaxThroughput.PerSecond == 0 {
+		c.note(warning.LingerIgnored, "linger (%s) has no effect: unthrottled, the batch engine fills its batches at once. "+
+			"Give a throughput to measure it.", c.Where("linger"))
 	}
 }

@@ -111,10 +111,14 @@ func (m *mixer) admit(draft Draft) {
 
 // CheckOfWorkload refuses a setting that one workload of a mix cannot have for itself.
 func CheckOfWorkload(name string) error {
+	if name == Fault {
+		return errors.New("faults strike the whole run, not one workload; list them under faults, at the top of the file")
+	}
+
 	switch ScopeOf(name) {
 	case OfCluster:
 		return fmt.Errorf("%s is a setting of the cluster, which all workloads share; move it to the top-level settings", name)
-	case OfRun, OfSearch:
+	case OfRun, OfSearch, OfWorkers:
 		return fmt.Errorf("%s is a setting of the whole run, not of one workload; move it to the top-level settings", name)
 	default:
 		return checkOfMix(name)
@@ -123,10 +127,7 @@ func CheckOfWorkload(name string) error {
 
 // checkOfMix refuses a setting that has no place anywhere in a mix.
 func checkOfMix(name string) error {
-	switch {
-	case ScopeOf(name) == OfWorkers:
-		return fmt.Errorf("%s is for produce, consume and e2e; several workloads run from one process", name)
-	case name == "warmup-records":
+	if name == "warmup-records" {
 		return errors.New("workloads warm up together, for a time; use warmup in the top-level settings")
 	}
 	return nil
@@ -254,8 +255,13 @@ func (m *mixer) resolve() (*Mix, error) {
 		return nil, m.problems
 	}
 
+	err := mix.checkFaults()
+	if isMistake(err) {
+		return nil, err
+	}
+
 	m.describe(mix)
-	return mix, impossible
+	return mix, cmp.Or(impossible, err)
 }
 
 // checkOneCluster catches properties files that name different brokers.
@@ -275,8 +281,9 @@ func (m *mixer) checkOneCluster(mix *Mix) {
 
 func (m *mixer) describe(mix *Mix) {
 	mix.Effective = Redacted(m.shared.Texts())
+	delete(mix.Effective, Fault) // Some may have been left out.
 	for name, text := range mix.Workloads[0].Effective {
-		if ScopeOf(name) == OfCluster {
+		if ScopeOf(name) == OfCluster || name == Fault {
 			mix.Effective[name] = text
 		}
 	}
@@ -296,7 +303,11 @@ func (m *Mix) Load() error {
 	var problems problem.List
 	shared := newSupplies()
 	for _, c := range m.Workloads {
-		problems.Merge("", c.load(shared))
+		err := c.load(shared)
+		if err != nil && !problem.Is(err) {
+			return err
+		}
+		problems.Merge("", err)
 	}
 	if len(problems) > 0 {
 		return problems

@@ -29,9 +29,17 @@ func (c *Config) PeakRecords() float64 {
 	return max(c.Throughput.Records(c.Pool.MeanSize), c.RampTo.Records(c.Pool.MeanSize))
 }
 
+// cappedSize returns the bytes of a record that count against max-throughput. A writer's headers do.
+func (c *Config) cappedSize() float64 {
+	if !c.Mode.Writes() {
+		return c.Pool.MeanSize
+	}
+	return c.Pool.MeanSize + c.Pool.HeaderBytes
+}
+
 // demand returns the share of the whole cap that a workload asks for.
 func (c *Config) demand(whole units.Rate) float64 {
-	return units.Ratio(c.PeakRecords(), whole.Records(c.Pool.MeanSize))
+	return units.Ratio(c.PeakRecords(), whole.Records(c.cappedSize()))
 }
 
 func (s side) demand(whole units.Rate) (paced float64, unthrottled int) {

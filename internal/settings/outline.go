@@ -38,6 +38,7 @@ func Outlines(shared Draft, workloads []Draft) ([]Outline, error) {
 		config, problems := parse(w.Mode, w.given)
 		m.problems.Merge("", problems.Err())
 		config.Place = w.place
+		config.chooseValues()
 
 		outline.Config = config
 		outlines = append(outlines, outline)

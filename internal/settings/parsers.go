@@ -1,9 +1,9 @@
 package settings
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -52,8 +52,47 @@ func span(field func(*Config) *time.Duration, bare, low time.Duration) parser {
 	}
 }
 
-// clampedError is a value that was moved into the range that kperf's client supports. It makes a note, not a problem.
-type clampedError struct{ error }
+// ignoredError says why kperf cannot honour a value. It makes a note, not a problem, and quotes nothing.
+type ignoredError string
+
+func (e ignoredError) Error() string { return string(e) }
+
+// clampedError holds what a value was moved to, in the range that kperf's client supports. It too makes a note.
+type clampedError string
+
+func (e clampedError) Error() string {
+	return "is " + string(e) + ", the nearest that kperf's client can do"
+}
+
+func isClamped(err error) bool {
+	_, clamped := errors.AsType[clampedError](err)
+	return clamped
+}
+
+// clamped reads any number from least up, as Java does, and moves it to between low and high.
+func clamped(read func(string) (int64, error), field func(*Config) *int, least, low, high int) parser {
+	return func(c *Config, text string) (string, error) {
+		if _, err := whole(read, field, least, math.MaxInt)(c, text); err != nil {
+			return "", err
+		}
+
+		asked := *field(c)
+		*field(c) = max(low, min(asked, high))
+		canonical := strconv.Itoa(*field(c))
+		if *field(c) != asked {
+			return canonical, clampedError(canonical)
+		}
+		return canonical, nil
+	}
+}
+
+func clampedCount(field func(*Config) *int, least, low, high int) parser {
+	return clamped(units.Count, field, least, low, high)
+}
+
+func clampedSize(field func(*Config) *int, least, low, high int) parser {
+	return clamped(units.Bytes, field, least, low, high)
+}
 
 func millis(field func(*Config) *time.Duration, low, high time.Duration) parser {
 	return func(c *Config, text string) (string, error) {
@@ -65,10 +104,18 @@ func millis(field func(*Config) *time.Duration, low, high time.Duration) parser 
 		*field(c) = value
 		canonical := strconv.FormatInt(value.Milliseconds(), 10)
 		if err == nil && value != asked {
-			err = clampedError{fmt.Errorf("is %s, not %s, which kperf's client cannot do", canonical, text)}
+			err = clampedError(canonical)
 		}
 		return canonical, err
 	}
+}
+
+// deliveryTimeout takes 0 for no limit, as librdkafka does. Java refuses it.
+func deliveryTimeout(c *Config, text string) (string, error) {
+	if text == "0" {
+		text = forever.String()
+	}
+	return millis(func(c *Config) *time.Duration { return &c.Client.Producer.DeliveryTimeout }, time.Second, forever)(c, text)
 }
 
 func choice[T ~string](field func(*Config) *T, options ...T) parser {
@@ -112,7 +159,6 @@ func optionalText(field func(*Config) *string) parser {
 var (
 	legalTopic  = regexp.MustCompile(`^[\w.-]{1,240}$`)
 	wholeNumber = regexp.MustCompile(`^-?\d{1,18}$`)
-	plainKey    = regexp.MustCompile(`^[a-z][\w-]*(\.[\w-]+)+$|^[a-z]{1,20}$`)
 )
 
 func topicName(c *Config, text string) (string, error) {
@@ -152,27 +198,16 @@ func acks(c *Config, text string) (string, error) {
 		text)
 }
 
-var assignors = map[string]client.Strategy{
-	"RangeAssignor": client.Range, "RoundRobinAssignor": client.RoundRobin, "roundrobin": client.RoundRobin,
-	"StickyAssignor": client.Sticky, "CooperativeStickyAssignor": client.CooperativeSticky,
-}
-
-// strategy also reads Java's list of classes, of which a group of equal members takes the first.
-func strategy(c *Config, text string) (string, error) {
-	first, _, _ := strings.Cut(text, ",")
-	class := strings.TrimSpace(first[strings.LastIndex(first, ".")+1:])
-	return choice(func(c *Config) *client.Strategy { return &c.Client.Consumer.Strategy },
-		client.Range, client.RoundRobin, client.Sticky, client.CooperativeSticky)(c, cmp.Or(string(assignors[class]), first))
-}
-
-// rate reads one rate, where max and any negative number mean no limit.
+// rate reads one rate, where max and -1 mean no limit.
 func rate(text string) (units.Rate, error) {
-	if strings.EqualFold(text, "max") {
+	number, _ := units.Number(text)
+	if number == -1 || strings.EqualFold(text, "max") {
 		return units.Rate{}, nil
 	}
+
 	value, err := units.ParseRate(text)
 	switch {
-	case err != nil || value.PerSecond < 0:
+	case err != nil:
 		return units.Rate{}, err
 	case value.PerSecond < 1e-6:
 		return units.Rate{}, errors.New("must be above 0; for no limit use max or -1")

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -13,20 +14,35 @@ import (
 	"github.com/kperf/kperf/internal/kafka/properties"
 	"github.com/kperf/kperf/internal/kafka/security"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/warning"
 )
 
 func newConfig(mode Mode) *Config {
 	return &Config{
 		Mode: mode, Workers: 1, Effective: map[string]string{}, TopicConfigs: map[string]string{},
-		Cluster: cluster.Spec{BrokerConfigs: map[string]string{}}, security: security.Properties{},
+		Cluster: cluster.Spec{BrokerConfigs: map[string]string{}}, security: security.Properties{}, registry: security.Properties{},
 	}
 }
 
 // Resolve lays the given settings over their properties file and the defaults, and checks them all.
-// It reads no other file and connects to nothing. Its error is a problem.List.
+// It reads no other file but those of config providers, and connects to nothing. Its error is a problem.List.
 func Resolve(mode Mode, given Given) (*Config, error) {
-	return resolveIn(mode, given, Place{})
+	return resolveAlone(mode, given, nil)
+}
+
+func resolveAlone(mode Mode, given Given, expectations []expect.Expectation) (*Config, error) {
+	c, impossible := resolveIn(mode, given, Place{})
+	if c == nil {
+		return nil, impossible
+	}
+
+	c.Expectations = expectations
+	err := c.checkFaults(c.plannedEnd())
+	if isMistake(err) {
+		return nil, err
+	}
+	return c, cmp.Or(impossible, err)
 }
 
 func resolveIn(mode Mode, given Given, place Place) (*Config, error) {
@@ -40,6 +56,7 @@ func resolveIn(mode Mode, given Given, place Place) (*Config, error) {
 	c.checkCluster(&problems)
 	c.checkLoad(&problems)
 	c.checkProducer(&problems)
+	c.checkAvro(&problems)
 	c.checkWorkers(&problems)
 	c.chooseEngine(&problems)
 	if len(problems) > 0 {
@@ -47,6 +64,9 @@ func resolveIn(mode Mode, given Given, place Place) (*Config, error) {
 	}
 
 	if err := c.checkZones(); err != nil {
+		return c, err
+	}
+	if err := c.CheckPartitions(c.Mode); err != nil && c.Mode != Limit { // A search has yet to say whether it reads.
 		return c, err
 	}
 	return c, CheckReplication(c.Where("replication-factor"), c.Replication, c.Cluster.Brokers)
@@ -59,7 +79,7 @@ func ResolveClient(given Given) (*Config, error) {
 		problems.Add("--bootstrap-server", "is needed, here or as bootstrap.servers in --command-config")
 	}
 	if len(problems) == 0 {
-		problems.Merge("", c.loadCredentials())
+		problems.Merge("", c.loadSecurity())
 	}
 	return c, problems.Err()
 }
@@ -72,6 +92,8 @@ func parse(mode Mode, given Given) (*Config, problem.List) {
 	}
 
 	maps.Copy(c.given, given)
+	c.yieldToRecordsFile(&problems)
+	c.providers = c.given.providers()
 	for i := range Table {
 		c.parseRow(&Table[i], &problems)
 	}
@@ -80,8 +102,10 @@ func parse(mode Mode, given Given) (*Config, problem.List) {
 		family, key, _ := strings.Cut(name, ".")
 		switch value := c.given[name]; {
 		case byName[name] != nil:
+		case checkOneProperty(name, value.Text) != nil:
+			problems.Add(value.Where, "%s: %v", key, errRunsOn)
 		case family == CommandProperty:
-			c.noteUnhonoured(key, strings.TrimSuffix(value.Where, " "+key))
+			c.noteUnhonoured(key, value)
 		case family == TopicConfig:
 			c.TopicConfigs[key] = value.Text
 			c.Effective[name] = value.Text
@@ -102,11 +126,21 @@ func (g Given) readProperties(path string) error {
 	}
 
 	entries, err := properties.Parse(path, text)
+	inSecret := false // The entry before may be a secret that has lost its continuation.
 	for _, entry := range entries {
-		if entry.Key != "" {
-			name, _ := Canonical(CommandProperty + "." + entry.Key) // Any key is a valid name.
-			g[name] = Value{Text: entry.Value, Where: fmt.Sprintf("%s:%d", path, entry.Line), fromProperties: true}
+		key := strings.TrimSpace(entry.Key)
+		if key == "" {
+			continue
 		}
+
+		isPiece := !KnownProperty(key) && (inSecret || entry.Value == "") && suggestProperty(key) == ""
+		if isPiece {
+			key = veil(key)
+		}
+
+		name, _ := inFamily(CommandProperty, key) // Any key is a valid name.
+		g[name] = Value{Text: entry.Value, Where: fmt.Sprintf("%s:%d", path, entry.Line), fromProperties: true}
+		inSecret = veiled(ShortName(name)) || Secret(name) && (byName[name] != nil || secretKey.MatchString(key))
 	}
 	return err
 }
@@ -129,18 +163,36 @@ func (c *Config) parseRow(row *Row, problems *problem.List) {
 		value = Value{Text: row.Default}
 	}
 
-	if row.Name != "payload-delimiter" { // A delimiter may well be a space.
-		value.Text = strings.TrimSpace(value.Text)
+	var unresolved error
+	if given && row.Property != "" {
+		value, unresolved = c.expand(row, value)
+		c.given[row.Name] = value
 	}
-	canonical, err := row.parse(c, value.Text)
-	if _, clamped := errors.AsType[clampedError](err); clamped {
+
+	canonical, err := row.read(c, value)
+	_, ignored := errors.AsType[ignoredError](err)
+	switch {
+	case err == nil:
+	case row.Name == Fault:
+		problems.Merge(value.Where, err)
+	case isClamped(err):
 		c.note(warning.SettingAdjusted, "%s (%s) %v.", row.Property, value.Where, err)
-	} else if err != nil && strings.HasPrefix(value.Where, "--") {
-		problems.Add(value.Where, "%v", err)
-	} else if err != nil {
-		problems.Add(value.Where, "%s: %v", strings.TrimPrefix(row.Name, CommandProperty+"."), err)
+	case ignored:
+		c.note(warning.PropertyIgnored, "%s (%s) is ignored: %v.", row.Property, value.Where, err)
+	case strings.HasPrefix(value.Where, "--"):
+		problems.Add(value.Where, "%v", cmp.Or(unresolved, explainReference(value, err)))
+	default:
+		name := strings.TrimPrefix(row.Name, CommandProperty+".")
+		problems.Add(value.Where, "%s: %v", name, cmp.Or(unresolved, explainReference(value, err)))
 	}
-	if applies {
+
+	if value.reference != "" && c.freeText(row) {
+		canonical = strings.TrimSpace(value.reference)
+	}
+	if hasStrayWords(row.Name, canonical) {
+		canonical = Hidden
+	}
+	if applies && (!ignored || canonical != "") {
 		c.Effective[row.Name] = canonical
 	}
 }

@@ -1,8 +1,12 @@
 package settings
 
 import (
+	"errors"
 	"slices"
 	"strings"
+
+	"github.com/kperf/kperf/internal/kafka/properties"
+	"github.com/kperf/kperf/internal/problem"
 )
 
 // Row is one setting.
@@ -55,7 +59,18 @@ func ScopeOf(name string) Scope {
 }
 
 // TakesList reports whether one value of a setting is a list, so that its commas do not make it an axis.
-func TakesList(name string) bool { return name == "bootstrap-server" || name == "broker-metrics" }
+func TakesList(name string) bool {
+	return name == "bootstrap-server" || name == "broker-metrics" || name == SchemaRegistry
+}
+
+// Repeats reports whether a setting's flag may repeat. Its value then has a line for each.
+func Repeats(name string) bool { return name == Fault || name == Header }
+
+// NamesFile reports whether the value of a setting is the path of a file that a run reads.
+func NamesFile(name string) bool {
+	row := byName[name]
+	return row != nil && (strings.HasPrefix(row.Argument, "FILE") || row.Group == "Security" && strings.HasSuffix(name, ".location"))
+}
 
 // Switch reports whether the flag needs no value.
 func (r *Row) Switch() bool { return r.Argument == "" && !r.IsProperty() }
@@ -67,20 +82,24 @@ func (r *Row) IsProperty() bool { return strings.HasPrefix(r.Name, CommandProper
 func (r *Row) HasFlag() bool { return !r.IsProperty() && r.Name != "start-after" }
 
 // Table holds every setting, the named ones first.
-var Table = slices.Concat(named, clientProperties, securityProperties())
+var Table = slices.Concat(named, clientProperties, librdkafkaProperties, securityProperties(), registryRows)
 
 var byName, byProperty = index()
 
-func index() (names, properties map[string]*Row) {
-	names, properties = map[string]*Row{}, map[string]*Row{}
+func index() (names, keys map[string]*Row) {
+	names, keys = map[string]*Row{}, map[string]*Row{}
 	for i := range Table {
 		row := &Table[i]
 		names[row.Name] = row
 		if row.Property != "" {
-			properties[row.Property] = row
+			keys[row.Property] = row
 		}
 	}
-	return names, properties
+
+	for alias, property := range Librdkafka {
+		keys[alias] = keys[property]
+	}
+	return names, keys
 }
 
 // Applies reports whether a setting can change a run of the given mode.
@@ -91,12 +110,45 @@ func Applies(name string, mode Mode) bool {
 	return !strings.HasPrefix(name, CommandProperty)
 }
 
-// Tidy returns a value in its canonical spelling, such as 16384 for 16KiB.
-func Tidy(name, text string) (string, error) {
-	if row := byName[name]; row != nil {
-		return row.parse(newConfig(""), strings.TrimSpace(text))
+// read parses a value that the user gave. Its error quotes nothing that may be a secret.
+func (r *Row) read(c *Config, value Value) (string, error) {
+	if r.Name != "payload-delimiter" { // A delimiter may well be a space.
+		value.Text = strings.TrimSpace(value.Text)
 	}
-	return text, nil
+	if r.Property == "" {
+		return r.parse(c, value.Text)
+	}
+
+	if err := checkOneProperty(r.Name, value.Text); err != nil {
+		return "", err
+	}
+	canonical, err := r.parse(c, value.Text)
+	return canonical, value.discreet(err)
+}
+
+// Tidy returns a value in its canonical spelling, such as 16384 for 16KiB, so that it can be shown.
+// A value that a run will clamp or expand stays as it is, and a secret is veiled.
+func Tidy(name, text string) (string, error) {
+	if Secret(name) {
+		return veil(text), nil
+	}
+
+	row := byName[name]
+	if row == nil {
+		return text, checkOneProperty(name, text)
+	}
+
+	text = strings.TrimSpace(text)
+	canonical, err := row.read(newConfig(""), Value{Text: text})
+	if problems, ok := errors.AsType[problem.List](err); ok { // The caller knows the place.
+		return canonical, errors.New(problems[0].Message)
+	}
+
+	isReference := row.Property != "" && properties.HasReference(text) && !errors.Is(err, errRunsOn)
+	if isClamped(err) || isReference {
+		return text, nil
+	}
+	return canonical, err
 }
 
 // Saved returns the typed settings of a result. What the result lacks, or this release cannot read, stays zero.

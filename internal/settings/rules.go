@@ -1,6 +1,8 @@
 package settings
 
 import (
+	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -18,6 +20,12 @@ import (
 type ImpossibleError struct{ problem.List }
 
 func (e ImpossibleError) Unwrap() error { return e.List }
+
+// isMistake reports whether an error is of a kind that no other cluster would mend.
+func isMistake(err error) bool {
+	_, impossible := errors.AsType[ImpossibleError](err)
+	return err != nil && !impossible
+}
 
 // CheckReplication refuses more replicas than brokers. With 0 brokers their number is not yet known.
 func CheckReplication(where string, replication, brokers int) error {
@@ -157,13 +165,15 @@ func (c *Config) checkProducer(problems *problem.List) {
 		problems.Add(c.Where("transaction-duration"), "must be below transaction.timeout.ms (%v), or the broker aborts every transaction",
 			p.TransactionTimeout)
 	}
-	if c.Payload.File == "" {
+	if !c.Payload.FromFile() && c.produces() {
 		c.checkRecordFits(c.Where("record-size"), c.Payload.MaxSize, problems)
 	}
 }
 
 func (c *Config) checkRecordFits(where string, size int, problems *problem.List) {
 	const overhead = 200 // of a record, its batch and its request
+	size += c.Payload.HeaderBytes()
+
 	p := &c.Client.Producer
 	for property, limit := range map[string]int{"max.request.size": p.MaxRequestSize - overhead, "buffer.memory": p.BufferMemory} {
 		if size > limit {
@@ -182,7 +192,8 @@ func (c *Config) checkWorkers(problems *problem.List) {
 
 	switch {
 	case !c.Remote():
-		problems.Add(c.Where("workers"), "workers share a running cluster; add --bootstrap-server")
+		problems.Add(c.Where("workers"), "workers share a running cluster; add --bootstrap-server. A cluster that kperf starts "+
+			"belongs to one process, so start one for all with `kperf broker`")
 	case c.RunID == "":
 		problems.Add("--run-id", "is needed with --workers, and must be the same for all of them")
 	case !c.Has("worker"):
@@ -194,4 +205,16 @@ func (c *Config) checkWorkers(problems *problem.List) {
 	if c.Records > 0 && c.Records-c.WarmupRecords < int64(c.Workers) {
 		problems.Add(c.Where("num-records"), "leaves a worker with no record to measure")
 	}
+}
+
+// CheckPartitions refuses a temporary topic that would leave a worker nothing to read in a run of the mode.
+func (c *Config) CheckPartitions(mode Mode) error {
+	if !mode.Reads() || c.Topic != "" || c.Include != nil || c.Partitions >= c.Workers {
+		return nil
+	}
+
+	var problems problem.List
+	problems.Add(c.Where("partitions"), "each of the %d workers reads partitions of its own, and %s has only %d",
+		c.Workers, cmp.Or(c.Name, "the topic"), c.Partitions)
+	return ImpossibleError{problems}
 }

@@ -119,7 +119,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"consumers=2":                                       "does not apply to produce",
 		"num-records=5 warmup-records=5":                    "--warmup-records",
 		"topic=a/b":                                         "not a topic name",
-		"topic-config.min.insync.replicas=2":                "--cluster kafka",
+		"topic-config.cleanup.policy=compact":               "--cluster kafka",
 		"broker-config.num.io.threads=2":                    "--cluster kafka",
 		"cluster=kafka broker-config.listeners=x":           "kperf sets listeners",
 		"command-config=" + file + " duration=1s acks=1":    "--acks: enable.idempotence=true (" + file + ":2)",
@@ -149,7 +149,7 @@ request.timeout.ms=5
 	kafkatest.Must(t, err)
 	notes := fmt.Sprint(c.Notes)
 	for _, want := range []string{"basic.auth.user.info", "properties:6", `did you mean "linger.ms"`, "production group", "fetch.min.bytes",
-		"is 1m", "is 100, not 5"} {
+		"is 1m", "is 100, the nearest"} {
 		if got := strings.Count(notes, want); got != 1 {
 			t.Errorf("warnings with %q: got %d, want 1, in %s", want, got, notes)
 		}

@@ -31,7 +31,24 @@ func Flatten(entries []*yamlfile.Node, prefix string, problems *problem.List) (a
 			all = append(all, pairs(entry, prefix+family, problems)...)
 		}
 	}
-	return all
+	return withoutPieces(all, problems)
+}
+
+// withoutPieces refuses a secret with a comma and no quotes. Between braces, YAML takes its rest for keys with no value.
+func withoutPieces(all []Spelled, problems *problem.List) (kept []Spelled) {
+	secretAt := ""
+	for _, s := range all {
+		if s.Value.Where == secretAt && len(s.Value.Items()) == 0 {
+			problems.Add(secretAt, "a key with no value follows a secret; put a value that holds a comma in quotes")
+			continue
+		}
+
+		if secretKey.MatchString(s.Name) {
+			secretAt = s.Value.Where
+		}
+		kept = append(kept, s)
+	}
+	return kept
 }
 
 func pairs(list *yamlfile.Node, family string, problems *problem.List) (all []Spelled) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/security"
 	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/units"
 )
@@ -14,6 +15,7 @@ var (
 	producing = []Mode{Produce, EndToEnd, Limit, Rebalance}
 	consuming = []Mode{Consume, EndToEnd, Limit, Rebalance}
 	counted   = []Mode{Produce, Consume, EndToEnd}
+	shareable = []Mode{Produce, Consume, EndToEnd, Limit}
 	paced     = []Mode{Produce, Consume, EndToEnd, Rebalance}
 )
 
@@ -55,6 +57,9 @@ var named = []Row{
 	{Name: "broker-metrics", Group: "Cluster", Scope: OfRun, Modes: Modes, Argument: "URL,...",
 		Help:  "the brokers' Prometheus endpoints, to see which resource runs out",
 		parse: brokerMetrics},
+	{Name: Fault, Group: "Cluster", Scope: OfRun, Modes: []Mode{Produce, Consume, EndToEnd, Limit}, Argument: "FAULT",
+		Help:  "such as '30s kill broker 2 for 10s' or '1m run COMMAND', or none; may repeat",
+		parse: faults},
 
 	{Name: "topic", Group: "Topic", Modes: Modes, Argument: "NAME",
 		Help:  "created if missing, and kept (default: a temporary topic)",
@@ -74,6 +79,9 @@ var named = []Row{
 	{Name: "keep-topic", Group: "Topic", Modes: Modes,
 		Help:  "do not delete the temporary topic",
 		parse: toggle(func(c *Config) *bool { return &c.KeepTopic })},
+	{Name: "force", Group: "Topic", Modes: Modes,
+		Help:  "go on where a guard refuses to touch an application's topic or group",
+		parse: toggle(func(c *Config) *bool { return &c.Force })},
 
 	{Name: "num-records", Group: "Load", Modes: counted, Argument: "N",
 		Help:  "records in all; each consumer group reads this many",
@@ -116,6 +124,19 @@ var named = []Row{
 	{Name: "payload-delimiter", Group: "Records", Role: Writing, Modes: Modes, Argument: "REGEX", Default: `\n`,
 		Help:  "what separates those entries",
 		parse: delimiter},
+	{Name: RecordsFile, Group: "Records", Role: Writing, Modes: Modes, Argument: "FILE",
+		Help:  "replay the keys, headers and values from inspect --capture or kcat -J",
+		parse: text(func(c *Config) *string { return &c.Payload.RecordsFile })},
+	{Name: Schema, Group: "Records", Role: Writing, Modes: Modes, Argument: "FILE",
+		Help:  "make Avro values for this schema, in a schema registry's wire format",
+		parse: text(func(c *Config) *string { return &c.Avro.File })},
+	{Name: Subject, Group: "Records", Role: Writing, Modes: Modes, Argument: "NAME",
+		Help:  "likewise, for the latest schema of this subject in the registry",
+		parse: subject},
+	{Name: SchemaRegistry, Group: "Records", Role: Writing, Modes: Modes, Argument: "URL",
+		Property: security.RegistryURL,
+		Help:     "the registry that gives the schema its id",
+		parse:    ofRegistry(security.RegistryURL)},
 	{Name: "key-distribution", Group: "Records", Role: Writing, Modes: Modes, Argument: "KIND", Default: "none",
 		Help: "none, range, random or zipf",
 		parse: choice(func(c *Config) *payload.Keys { return &c.Payload.Keys }, payload.NoKeys, payload.RangeKeys, payload.RandomKeys,
@@ -126,6 +147,9 @@ var named = []Row{
 	{Name: "random-seed", Group: "Records", Role: Writing, Modes: Modes, Argument: "N", Default: "0",
 		Help:  "of payloads and keys",
 		parse: count(func(c *Config) *int64 { return &c.Payload.Seed }, math.MinInt64, math.MaxInt64)},
+	{Name: Header, Group: "Records", Role: Writing, Modes: Modes, Argument: "KEY=VALUE",
+		Help:  "a header on every record, or none; may repeat",
+		parse: headers},
 	{Name: "record-key-size", Group: "Records", Role: Writing, Modes: []Mode{EndToEnd}, Argument: "SIZE",
 		Help:  "give every record one key of this size",
 		parse: size(func(c *Config) *int { return &c.Payload.KeySize }, 0, units.MiB)},
@@ -146,7 +170,7 @@ var named = []Row{
 	{Name: "batch-size", Group: "Producer", Role: Writing, Modes: Modes, Argument: "SIZE", Default: "16384",
 		Property: "batch.size",
 		Help:     "the most bytes in a batch; a larger record goes alone",
-		parse:    size(func(c *Config) *int { return &c.Client.Producer.BatchSize }, 0, maxRecordBytes)},
+		parse:    clampedSize(func(c *Config) *int { return &c.Client.Producer.BatchSize }, 0, 0, maxRecordBytes)},
 	{Name: "linger", Group: "Producer", Role: Writing, Modes: Modes, Argument: "TIME", Default: "5ms",
 		Property: "linger.ms",
 		Help:     "how long a batch may wait to fill",
@@ -172,13 +196,10 @@ var named = []Row{
 	{Name: "group", Group: "Consumer", Role: Reading, Modes: consuming, Argument: "NAME",
 		Help:  "the group, or the prefix of several (default: a temporary group)",
 		parse: text(func(c *Config) *string { return &c.Group })},
-	{Name: "force", Group: "Consumer", Role: Reading, Modes: consuming,
-		Help:  "join a group that has other members, taking partitions from them",
-		parse: toggle(func(c *Config) *bool { return &c.Force })},
 	{Name: "fetch-size", Group: "Consumer", Role: Reading, Modes: consuming, Argument: "SIZE", Default: "1048576",
 		Property: "max.partition.fetch.bytes",
 		Help:     "the most bytes from one partition in a fetch",
-		parse:    size(func(c *Config) *int { return &c.Client.Consumer.FetchSize }, 1, math.MaxInt32)},
+		parse:    clampedSize(func(c *Config) *int { return &c.Client.Consumer.FetchSize }, 0, 1, math.MaxInt32)},
 	{Name: "assignment-strategy", Group: "Consumer", Role: Reading, Modes: consuming, Argument: "NAME", Default: "range",
 		Property: "partition.assignment.strategy",
 		Help:     "range, round-robin, sticky or cooperative-sticky",
@@ -206,16 +227,16 @@ var named = []Row{
 		Help:  "for the whole search (default 3m, more for a longer duration or confirm)",
 		parse: span(func(c *Config) *time.Duration { return &c.MaxTime }, 0, time.Second)},
 
-	{Name: "workers", Group: "Workers", Scope: OfWorkers, Modes: counted, Argument: "N",
+	{Name: "workers", Group: "Workers", Scope: OfWorkers, Modes: shareable, Argument: "N",
 		Help:  "processes that share the load",
 		parse: count(func(c *Config) *int { return &c.Workers }, 1, 1000)},
-	{Name: "worker", Group: "Workers", Scope: OfWorkers, Modes: counted, Argument: "INDEX",
+	{Name: "worker", Group: "Workers", Scope: OfWorkers, Modes: shareable, Argument: "INDEX",
 		Help:  "which of them this is, from 0 (default $JOB_COMPLETION_INDEX)",
 		parse: count(func(c *Config) *int { return &c.Worker }, 0, 999)},
-	{Name: "run-id", Group: "Workers", Scope: OfWorkers, Modes: counted, Argument: "ID",
+	{Name: "run-id", Group: "Workers", Scope: OfWorkers, Modes: shareable, Argument: "ID",
 		Help:  "the same for all workers of a run",
 		parse: text(func(c *Config) *string { return &c.RunID })},
-	{Name: "worker-timeout", Group: "Workers", Scope: OfWorkers, Modes: counted, Argument: "TIME", Default: "2m",
+	{Name: "worker-timeout", Group: "Workers", Scope: OfWorkers, Modes: shareable, Argument: "TIME", Default: "2m",
 		Help:  "how long to wait for a silent worker",
 		parse: span(func(c *Config) *time.Duration { return &c.WorkerTimeout }, 0, time.Second)},
 }

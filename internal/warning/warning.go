@@ -18,10 +18,10 @@ func New(code Code, format string, args ...any) Warning {
 }
 
 // Subject is the same for two warnings that say the same thing. Those of one code differ only in
-// their figures, except those that each name a setting.
+// their figures, except those that each name a setting or a fault.
 func Subject[C ~string](code C, message string) string {
 	switch code {
-	case PropertyUnknown, PropertyIgnored, SettingIgnored, SettingAdjusted:
+	case PropertyUnknown, PropertyIgnored, SettingIgnored, SettingAdjusted, FaultSkipped:
 		return message
 	default:
 		return string(code)

@@ -38,13 +38,14 @@ func reference(t *testing.T) string {
 			fmt.Fprintf(&page, "| `%s` | %s | %s | %s |\n", strings.TrimSpace(row.Name+" "+row.Argument), row.Default, modes, row.Help)
 		}
 	}
-	page.WriteString("\n## Client properties\n\nThese have Java's meaning. [Migration](migration.md) lists the differences.\n\n| " +
+	page.WriteString("\n## Client properties\n\nThese have Java's meaning. [Client properties](properties.md) lists the differences.\n\n| " +
 		"property | default | modes |\n|---|---|---|\n" + properties.String())
-	page.WriteString("\nFor [security](clusters.md#security), under Java's and librdkafka's names:\n\n" + security.String() +
-		"\nThese are ignored, with a warning:\n\n| property | why |\n|---|---|\n")
-	for _, name := range slices.Sorted(maps.Keys(settings.Ignored)) {
-		fmt.Fprintf(&page, "| `%s` | %s |\n", name, settings.Ignored[name])
+	page.WriteString("\nThese names of librdkafka's stand for Java's:\n\n| librdkafka | Java |\n|---|---|\n")
+	for _, name := range slices.Sorted(maps.Keys(settings.Librdkafka)) {
+		fmt.Fprintf(&page, "| `%s` | `%s` |\n", name, settings.Librdkafka[name])
 	}
+	page.WriteString("\nFor [security](security.md), under Java's and librdkafka's names:\n\n" + security.String() +
+		"\nThese are ignored, with a warning:\n\n| why | properties |\n|---|---|\n" + ignoredByReason())
 	page.WriteString("\n## Commands\n\nThe groups of flags that are settings are left out here.\n")
 	settingGroups := regexp.MustCompile(`(?m)^(Cluster|Topic|Load|Records|Producer|Consumer|Search)\n(  .*\n)+\n`)
 	for _, command := range strings.Fields("produce consume e2e run probe sweep limit scenarios plan inspect report compare merge broker cleanup") {
@@ -55,6 +56,20 @@ func reference(t *testing.T) string {
 		fmt.Fprintf(&page, "\n### %s\n\n```\n%s```\n", command, help)
 	}
 	return page.String()
+}
+
+func ignoredByReason() string {
+	names := map[string][]string{}
+	for _, name := range slices.Sorted(maps.Keys(settings.Ignored)) {
+		reason := settings.Ignored[name]
+		names[reason] = append(names[reason], "`"+name+"`")
+	}
+
+	var rows strings.Builder
+	for _, reason := range slices.Sorted(maps.Keys(names)) {
+		fmt.Fprintf(&rows, "| %s | %s |\n", reason, strings.Join(names[reason], ", "))
+	}
+	return rows.String()
 }
 
 func TestTheReferenceIsCurrent(t *testing.T) {

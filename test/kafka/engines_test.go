@@ -77,7 +77,7 @@ func TestAKilledLeaderCostsTimeAndNoRecord(t *testing.T) {
 		return started == 3
 	})
 
-	brokers.Kill(2) // it leads two of each topic's six partitions
+	kafkatest.Must(t, brokers.Crash(2)) // it leads two of each topic's six partitions
 	for topic, run := range runs {
 		r := kafkatest.Decode[perf.Result](t, run.Expect(0))
 		expectStored(t, address, topic, 30000)

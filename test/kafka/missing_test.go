@@ -6,8 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/twmb/franz-go/pkg/kadm"
-
 	"github.com/kperf/kperf/internal/kafkatest"
 	"github.com/kperf/kperf/perf"
 )
@@ -40,13 +38,7 @@ func TestRecordsThatAQuotaHoldsInTheSocketAreNotFailed(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
 			name := "muted-" + engine
-			quota := kadm.AlterClientQuotaEntry{
-				Entity: kadm.ClientQuotaEntity{{Type: "client-id", Name: &name}},
-				Ops:    []kadm.AlterClientQuotaOp{{Key: "producer_byte_rate", Value: 10_000}},
-			}
-			altered, err := admin(t, shared).AlterClientQuotas(t.Context(), []kadm.AlterClientQuotaEntry{quota})
-			kafkatest.Must(t, err)
-			kafkatest.Must(t, altered[0].Err)
+			setQuota(t, name, "producer_byte_rate", 10_000)
 
 			r := measure(t, "produce --acks 0 --topic %s --partitions 1 --engine %s --command-property client.id=%[1]s "+
 				"--record-size 170KB --num-records 2%[3]s", name, engine, on)

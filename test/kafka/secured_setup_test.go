@@ -92,7 +92,15 @@ func (s *secured) startKerberos(t *testing.T) {
 	s.shell(t, "for try in $(seq 100); do kinit -k -t alice.keytab -c alice.cache alice && exit; sleep 0.2; done; exit 1")
 }
 
-// startTokenServer issues the unsigned tokens that a broker accepts by default. They last three seconds.
+// unsignedToken returns a token for alice, of the kind that a broker accepts by default.
+func unsignedToken(seconds int64) string {
+	encode := base64.RawURLEncoding.EncodeToString
+	now := time.Now().Unix()
+	claims := fmt.Appendf(nil, `{"sub":"alice","iat":%d,"exp":%d}`, now, now+seconds)
+	return encode([]byte(`{"alg":"none"}`)) + "." + encode(claims) + "."
+}
+
+// startTokenServer issues tokens that last three seconds.
 func (s *secured) startTokenServer(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if id, password, _ := r.BasicAuth(); id != "app" || password != secret || r.FormValue("scope") != "kafka" {
@@ -100,10 +108,8 @@ func (s *secured) startTokenServer(t *testing.T) {
 			return
 		}
 		s.tokens.Add(1)
-		encode, now := base64.RawURLEncoding.EncodeToString, time.Now().Unix()
 		w.Header().Set("Content-Type", "application/json")
-		fmt.Fprintf(w, `{"token_type":"Bearer","expires_in":3,"access_token":"%s.%s."}`,
-			encode([]byte(`{"alg":"none"}`)), encode(fmt.Appendf(nil, `{"sub":"alice","iat":%d,"exp":%d}`, now, now+4)))
+		fmt.Fprintf(w, `{"token_type":"Bearer","expires_in":3,"access_token":"%s"}`, unsignedToken(4))
 	}))
 	t.Cleanup(server.Close)
 	s.tokenURL = server.URL

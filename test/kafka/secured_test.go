@@ -48,6 +48,8 @@ const (
 	login    = "security.protocol=SASL_SSL\nssl.truststore.location=trust.jks\n"
 	kerberos = "security.protocol=SASL_PLAINTEXT\nsasl.kerberos.service.name=kafka\nsasl.jaas.config=com.sun.security.auth.module.Krb5LoginModule required "
 	limited  = login + "sasl.mechanism=PLAIN\nsasl.username=limited\nsasl.password=SECRET"
+	bearer   = login + "sasl.mechanism=OAUTHBEARER\n"
+	unsigned = bearer + "sasl.jaas.config=org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
 	tenSent  = "produce --num-records 10"
 )
 
@@ -59,12 +61,13 @@ func TestSecuredListeners(t *testing.T) {
 			[]kadm.UpsertSCRAM{{User: "alice", Mechanism: mechanism, Iterations: 4096, Password: secret}})
 		kafkatest.Must(t, err)
 	}
-	oauth := login + "sasl.mechanism=OAUTHBEARER\nsasl.oauthbearer.token.endpoint.url=" + s.tokenURL + "\n"
+	oauth := bearer + "sasl.oauthbearer.token.endpoint.url=" + s.tokenURL + "\n"
 
 	t.Run("connect", func(t *testing.T) {
 		for listener, files := range map[string][]string{
 			"TLS": {
 				trusting,
+				"security.protocol=SSL\nenable.ssl.certificate.verification=false",
 				"security.protocol=SSL\nssl.truststore.location=trust.jks\nssl.truststore.password=SECRET\nssl.protocol=TLSv1.2",
 				"security.protocol=SSL\nssl.truststore.location=really-pkcs12.jks\nssl.truststore.password=SECRET",
 				"security.protocol=SSL\nssl.truststore.type=PEM\nssl.truststore.certificates=@ca.pem@",
@@ -82,6 +85,9 @@ func TestSecuredListeners(t *testing.T) {
 					"\\\n username='alice' \\\n password='SECRET;=//';",
 				login + "sasl.mechanisms=SCRAM-SHA-256\nsasl.username=alice\nsasl.password=SECRET",
 				oauth + "sasl.oauthbearer.client.credentials.client.id=app\nsasl.oauthbearer.client.credentials.client.secret=SECRET\nsasl.oauthbearer.scope=kafka",
+				bearer + "sasl.oauthbearer.token.endpoint.url=file:" + kafkatest.WriteFile(t, "token", unsignedToken(3600)+"\n"),
+				bearer + "enable.sasl.oauthbearer.unsecure.jwt=true\nsasl.oauthbearer.config=principal=alice scope=a,b",
+				unsigned + `unsecuredLoginStringClaim_sub="alice" unsecuredLoginListClaim_scope=",a,b";`,
 			},
 			"KERBEROS": {kerberos + `useKeyTab=true storeKey=true keyTab="alice.keytab" principal="alice@KPERF.TEST";`,
 				kerberos + `useTicketCache=true ticketCache="alice.cache";`},
@@ -99,15 +105,26 @@ func TestSecuredListeners(t *testing.T) {
 		s.try(t, 0, "LOGIN", login+"sasl.mechanism=SCRAM-SHA-512", "e2e --num-records 10 --timeout 60s")
 	})
 
+	t.Run("the realm is in a folder that krb5.conf includes", func(t *testing.T) {
+		realm, err := os.ReadFile(os.Getenv("KRB5_CONFIG"))
+		kafkatest.Must(t, err)
+
+		folder := filepath.Dir(kafkatest.WriteFile(t, "realm.conf", string(realm)))
+		t.Setenv("KRB5_CONFIG", kafkatest.WriteFile(t, "krb5.conf", "includedir "+folder+
+			"\n[libdefaults]\ndns_canonicalize_hostname = fallback\npermitted_enctypes = DEFAULT -rc4\n[realms]\n"))
+		s.try(t, 0, "KERBEROS", kerberos+`useKeyTab=true keyTab="alice.keytab" principal="alice";`, tenSent)
+	})
+
 	t.Run("tokens are refreshed", func(t *testing.T) {
 		before := s.tokens.Load()
 		s.try(t, 0, "LOGIN", oauth+`sasl.jaas.config=x.OAuthBearerLoginModule required clientId="app" clientSecret="SECRET" scope="kafka" extension_pool="a";`, "produce --duration 8s --throughput 50")
 		if issued := s.tokens.Load() - before; issued < 3 {
 			t.Errorf("%d tokens were issued", issued)
 		}
-		// The broker ends a login after three seconds, and this takes eight.
-		s.try(t, 0, "LOGIN", oauth+"sasl.oauthbearer.client.id=app\nsasl.oauthbearer.client.secret=SECRET\nsasl.oauthbearer.scope=kafka",
-			"consume --num-records 800 --throughput 100 --fetch-size 1000 --timeout 60s")
+		// The broker ends a login after three seconds, and these take longer.
+		app := oauth + "sasl.oauthbearer.client.id=app\nsasl.oauthbearer.client.secret=SECRET\nsasl.oauthbearer.scope=kafka"
+		s.try(t, 0, "LOGIN", app, "consume --num-records 800 --throughput 100 --fetch-size 1000 --timeout 60s")
+		s.try(t, 0, "LOGIN", app, "produce --engine batch --num-records 500 --throughput 100 --command-property retries=1")
 	})
 
 	t.Run("failures name their step", func(t *testing.T) {
@@ -121,7 +138,8 @@ func TestSecuredListeners(t *testing.T) {
 			{1, strings.Replace(s.address("TLS"), "localhost", "127.0.0.1", 1), trusting, "wrong host name"},
 			{1, "MUTUAL", trusting, "client certificate"},
 			{1, "KERBEROS", "", "may want SASL"},
-			{1, "LOGIN", limited + "-wrong", "bad credentials"},
+			{1, "LOGIN", limited + "-wrong", "bad credentials: the broker refused the login (Authentication failed: Invalid username or password)"},
+			{1, "LOGIN", unsigned + `unsecuredLoginStringClaim_sub=alice unsecuredLoginLifetimeSeconds="-60";`, "invalid_token"},
 			{1, "LOGIN", login + "sasl.mechanism=SCRAM-SHA-512\nsasl.username=alice\nsasl.password=SECRET-wrong", "bad credentials"},
 			{1, "LOGIN", oauth + `sasl.jaas.config=m required clientId=app clientSecret="SECRET-wrong";`, "HTTP 401"},
 			{1, "KERBEROS", strings.Replace(limited, "SASL_SSL", "SASL_PLAINTEXT", 1), "does not offer PLAIN"},

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -86,8 +87,12 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 				continue
 			}
 			if words[0] == "kperf" {
-				// a slow machine may miss an expectation
-				line = strings.ReplaceAll(line, "localhost:9092", address) + shorter[words[1]] + " || test $? = 3"
+				if !slices.Contains(words, "--fault") { // A drill needs its time.
+					line += shorter[words[1]]
+				}
+
+				// A slow machine may miss an expectation.
+				line = strings.ReplaceAll(line, "localhost:9092", address) + " || test $? = 3"
 			}
 
 			output := shell(t, clone, line, "GOBIN="+bin, "PATH="+bin+string(os.PathListSeparator)+os.Getenv("PATH"))

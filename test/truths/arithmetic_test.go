@@ -3,8 +3,10 @@
 package truths
 
 import (
+	"cmp"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/kperf/kperf/internal/kafkatest"
@@ -197,6 +199,31 @@ func measureBehindLinks(t *testing.T, found *findings) {
 	})
 
 	calibrateAndSearch(t, found)
+}
+
+// A leader sends a copy to each group and to the one follower that is left. The lost broker's partitions need not fall
+// evenly to the others, so the link of the one that leads the most is full first.
+func TestTheLimitWithABrokerDown(t *testing.T) {
+	const brokers, groups = 3, 6
+	ifEven := linked{brokers: brokers - 1}.carries(brokers-1, groups)
+
+	var unevenness float64 // the busiest leader's share of the records, over an even share
+	limit := measureUnstalled(t, ifEven, func() (*sweep.Limit, float64) {
+		flags := fmt.Sprintf("limit --format json --brokers %d --broker-network %dMB/s %s %s --max-throughput %vMB/s",
+			brokers, linkMBps, searchFlags, fanOut{brokers, groups}.flags(), 2*ifEven)
+		limit := kafkatest.Decode[sweep.Limit](t, kperf.Command(t, flags, "--fault", "before stop broker 2").Expect(0))
+
+		written := limit.Answer().Produce
+		busiest := slices.MaxFunc(written.Brokers, func(a, b perf.BrokerShare) int { return cmp.Compare(a.Records, b.Records) })
+		unevenness = (brokers - 1) * units.Ratio(busiest.Records, written.Records)
+		return limit, limit.BytesPerSec * unevenness
+	})
+
+	whole := linked{kind: "embedded", brokers: brokers}
+	whole.wantRate(t, "`limit` with a broker down, 6 consumer groups", limit.BytesPerSec, ifEven/unevenness)
+	if !limit.Confirmed || limit.AtLeast || fmt.Sprint(limit.Faults) != "[stop broker 2]" {
+		t.Errorf("got %q under %q, want a confirmed limit with broker 2 stopped", limit.Conclusion, limit.Faults)
+	}
 }
 
 // With its headers, 97.5% of the arithmetic is about 2% more than the links carry. A search of a file begins at its rate.

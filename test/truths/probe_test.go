@@ -172,7 +172,10 @@ func TestAProbeNamesARealBrokerThatIsDeadAndThenSlowOnlyAsAFollower(t *testing.T
 	}})
 
 	// On a busy machine, a JVM's very first fetch as a follower can take longer than a probe.
-	kperf.Command(t, "produce --num-records 600 --batch-size 0 --bootstrap-server "+address).Expect(0)
+	// The topic is named, because a temporary one's lease would leave __consumer_offsets.
+	kperf.Command(t, "produce --topic warm --num-records 600 --batch-size 0 --bootstrap-server "+address).Expect(0)
+	_, err := kadm.NewClient(kafkatest.Client(t, address)).DeleteTopic(t.Context(), "warm")
+	kafkatest.Must(t, err)
 
 	folder := filepath.Join(running.Dir, "broker-3")
 	text, err := os.ReadFile(filepath.Join(folder, "pid"))

@@ -12,45 +12,57 @@ import (
 	"github.com/kperf/kperf/internal/units"
 )
 
-// onSink runs a part of the benchmark that needs only kperf and a sink.
-func (b *bench) onSink(ctx context.Context, name string, part func(produce func(records int, flags string) (sample, error)) error) error {
+// runner measures one kperf command of 100-byte records.
+type runner func(records int, command string) (sample, error)
+
+// alone runs a part of the benchmark that needs only kperf. Producers write to a sink, and e2e to the embedded cluster.
+func (b *bench) alone(ctx context.Context, name string, part func(runner) error) error {
 	if !b.only.MatchString(name) {
 		return nil
 	}
 
-	sink, err := b.startBroker(ctx, false)
-	if err != nil {
-		return err
+	addresses := map[mode]string{}
+	for mode, kind := range map[mode]brokerKind{producing: sinkBroker, endToEnd: embeddedBroker} {
+		broker, err := b.startBroker(ctx, kind)
+		if err != nil {
+			return err
+		}
+		defer broker.Stop()
+		addresses[mode] = broker.Addresses[0]
 	}
-	defer sink.Stop()
 
-	return part(func(records int, flags string) (sample, error) {
-		return measure(ctx, records,
-			slices.Concat([]string{b.kperf, "produce", "--bootstrap-server", sink.Addresses[0], "--num-records", strconv.Itoa(records)},
-				strings.Fields("--format apache --acks 1 --record-size 100 "+flags))...)
+	return part(func(records int, command string) (sample, error) {
+		words := strings.Fields(command + " --format json --acks 1 --record-size 100")
+		place := []string{"--bootstrap-server", addresses[mode(words[0])], "--num-records", strconv.Itoa(records)}
+		return measure(ctx, records, slices.Concat([]string{b.kperf}, words, place)...)
 	})
 }
 
 // growth shows whether cost stays flat as the work grows.
 func (b *bench) growth(ctx context.Context) error {
-	return b.onSink(ctx, "growth", func(produce func(int, string) (sample, error)) error {
-		fmt.Println("| flags | records | CPU a record (ns) | peak memory (MB) |\n|---|--:|--:|--:|")
+	const keyedLZ4 = "--key-distribution random --payload json --compression lz4"
+
+	return b.alone(ctx, "growth", func(run runner) error {
+		fmt.Println("| command | records | CPU a record (ns) | peak memory (MB) |\n|---|--:|--:|--:|")
 		for _, row := range []struct {
 			records int
-			flags   string
+			command string
 		}{
-			{20e6, "--engine batch"}, {200e6, "--engine batch"}, {10e6, "--engine client"}, {100e6, "--engine client"},
-			{20e6, "--engine batch --partitions 10000"}, {20e6, "--engine batch --producers 200"},
+			{20e6, "produce --engine batch"}, {200e6, "produce --engine batch"},
+			{20e6, "produce --engine batch " + keyedLZ4}, {200e6, "produce --engine batch " + keyedLZ4},
+			{5e6, "e2e --engine batch --consumer-groups 3 " + keyedLZ4}, {50e6, "e2e --engine batch --consumer-groups 3 " + keyedLZ4},
+			{10e6, "produce --engine client"}, {100e6, "produce --engine client"},
+			{20e6, "produce --engine batch --partitions 10000"}, {20e6, "produce --engine batch --producers 200"},
 		} {
 			samples := make([]sample, min(b.runs, 3))
 			for i := range samples {
 				var err error
-				if samples[i], err = produce(row.records, row.flags); err != nil {
+				if samples[i], err = run(row.records, row.command); err != nil {
 					return err
 				}
 			}
 			m := medians(samples)
-			fmt.Printf("| `%s` | %s | %s | %.0f |\n", row.flags, units.Whole(row.records),
+			fmt.Printf("| `%s` | %s | %s | %.0f |\n", row.command, units.Whole(row.records),
 				units.Figure(m.cpuSeconds/float64(row.records)*1e9), m.peakBytes/units.MB)
 		}
 		return nil
@@ -59,12 +71,12 @@ func (b *bench) growth(ctx context.Context) error {
 
 // pacing shows how near the achieved rate comes to the target, over five seconds.
 func (b *bench) pacing(ctx context.Context) error {
-	return b.onSink(ctx, "pacing", func(produce func(int, string) (sample, error)) error {
+	return b.alone(ctx, "pacing", func(run runner) error {
 		fmt.Println("| target (records/s) | client engine | batch engine |\n|--:|--:|--:|")
 		for _, rate := range []int{10, 1000, 50_000, 500_000} {
 			fmt.Printf("| %s |", units.Whole(rate))
 			for _, engine := range []string{"client", "batch"} {
-				one, err := produce(5*rate, fmt.Sprint("--engine ", engine, " --throughput ", rate))
+				one, err := run(5*rate, fmt.Sprint("produce --engine ", engine, " --throughput ", rate))
 				if err != nil {
 					return err
 				}

@@ -16,9 +16,9 @@ import (
 
 // bench is what the parts of the benchmark share.
 type bench struct {
-	kperf, kafkaHome string
-	runs             int
-	only             *regexp.Regexp
+	kperf, librdkafka, kafkaHome string
+	runs                         int
+	only                         *regexp.Regexp
 }
 
 func main() {
@@ -32,6 +32,7 @@ func main() {
 
 	b := bench{kafkaHome: os.Getenv("KAFKA_HOME")}
 	flag.StringVar(&b.kperf, "kperf", "bin/kperf", "the binary to measure")
+	flag.StringVar(&b.librdkafka, "librdkafka", "bin/librdkafka-produce", "the producer that is built on librdkafka")
 	flag.IntVar(&b.runs, "runs", 5, "of each program; medians are printed")
 	only := flag.String("only", "", "run the parts whose names match this")
 	flag.Parse()

@@ -24,14 +24,14 @@ func (b *bench) mixes(ctx context.Context) error {
 	}
 
 	fmt.Println("| workloads | broker | furthest from its rate | cores used | peak memory (MB) |\n|---|---|--:|--:|--:|")
-	if err := b.mix(ctx, perf.ModeProduce, "sink"); err != nil {
+	if err := b.mix(ctx, perf.ModeProduce, sinkBroker); err != nil {
 		return err
 	}
-	return b.mix(ctx, perf.ModeEndToEnd, "real")
+	return b.mix(ctx, perf.ModeEndToEnd, realBroker)
 }
 
-func (b *bench) mix(ctx context.Context, mode perf.Mode, kindOfBroker string) error {
-	broker, err := b.startBroker(ctx, kindOfBroker == "real")
+func (b *bench) mix(ctx context.Context, mode perf.Mode, kind brokerKind) error {
+	broker, err := b.startBroker(ctx, kind)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (b *bench) mix(ctx context.Context, mode perf.Mode, kindOfBroker string) er
 		furthest = max(furthest, math.Abs(flow.RecordsPerSec/flow.TargetPerSec-1))
 	}
 
-	fmt.Printf("| %d %s | %s | %.2f%% | %.2f | %.0f |\n", len(mix.Workloads), mode, kindOfBroker,
+	fmt.Printf("| %d %s | %s | %.2f%% | %.2f | %.0f |\n", len(mix.Workloads), mode, kind,
 		100*furthest, mix.Generator.CPUSeconds/mix.Seconds, used.peakBytes/units.MB)
 	return nil
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"os/exec"
 	"regexp"
@@ -16,6 +17,8 @@ import (
 
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/host"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
 )
 
 // sample is one run of a program. Its CPU and memory are those of the whole process.
@@ -55,18 +58,30 @@ func measure(ctx context.Context, records int, words ...string) (sample, error) 
 		return sample{}, err
 	}
 
+	var count int
+	count, measured.rate = reported(out)
+	if count < records {
+		return sample{}, fmt.Errorf("%s handled %d of %d records:\n%.2000s", strings.Join(words, " "), count, records, out)
+	}
+	return measured, nil
+}
+
+// reported reads the count and the rate from kperf's JSON or from the output of Apache's tools. Other output has neither.
+func reported(out []byte) (count int, rate float64) {
+	var result perf.Result
+	if json.Unmarshal(out, &result) == nil {
+		return int(result.Flow().Records), result.Flow().RecordsPerSec
+	}
+
 	found := reportedRate.FindSubmatch(out)
 	if found == nil {
-		return sample{}, fmt.Errorf("%s reported no rate:\n%s", strings.Join(words, " "), out)
+		return 0, 0
 	}
 
 	// The pattern allows only digits.
-	count, _ := strconv.Atoi(string(found[1]) + string(found[3]))
-	measured.rate, _ = strconv.ParseFloat(string(found[2])+string(found[4]), 64)
-	if count < records {
-		return sample{}, fmt.Errorf("%s handled %d of %d records", words[0], count, records)
-	}
-	return measured, nil
+	count, _ = strconv.Atoi(string(found[1]) + string(found[3]))
+	rate, _ = strconv.ParseFloat(string(found[2])+string(found[4]), 64)
+	return count, rate
 }
 
 func medians(samples []sample) sample {
@@ -85,10 +100,10 @@ func medians(samples []sample) sample {
 	}
 }
 
-// startBroker runs one broker, as `kperf broker` does: a sink, or real Kafka.
-func (b *bench) startBroker(ctx context.Context, onKafka bool) (*cluster.Running, error) {
-	spec := cluster.Spec{Kind: cluster.Embedded, Brokers: 1, Sink: true}
-	if onKafka {
+// startBroker runs one broker, as `kperf broker` does.
+func (b *bench) startBroker(ctx context.Context, kind brokerKind) (*cluster.Running, error) {
+	spec := cluster.Spec{Kind: cluster.Embedded, Brokers: 1, MaxDisk: 2 * units.GB, Sink: kind == sinkBroker}
+	if kind == realBroker {
 		spec = cluster.Spec{Kind: cluster.Kafka, Brokers: 1, KafkaHome: b.kafkaHome}
 	}
 	return cluster.StartChild(ctx, b.kperf, spec)

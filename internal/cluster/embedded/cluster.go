@@ -1,16 +1,21 @@
 // Package embedded runs a Kafka-compatible cluster inside the process. kfake speaks the protocol and keeps
 // the leaders' logs; this package adds what makes replication and acks cost real work: followers that fetch
-// over loopback into their own files, and answers that wait for them.
+// over loopback into their own files, and answers that wait for them. For drills it adds a controller, which fences
+// brokers that have failed, and moves their leaders and coordinators.
 package embedded
 
 import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"net"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 
@@ -25,8 +30,11 @@ const (
 
 // The settings that the embedded cluster acts on. kfake stores others and ignores them.
 var (
-	TopicConfigs  = []string{"max.message.bytes", "retention.bytes", "retention.ms", "segment.bytes"}
-	BrokerConfigs = []string{"log.retention.bytes", "log.retention.ms", "message.max.bytes"}
+	TopicConfigs  = []string{"max.message.bytes", "min.insync.replicas", "retention.bytes", "retention.ms", "segment.bytes"}
+	BrokerConfigs = []string{
+		"broker.session.timeout.ms", "log.retention.bytes", "log.retention.ms", "message.max.bytes", "min.insync.replicas",
+		"replica.lag.time.max.ms",
+	}
 )
 
 // Config describes a cluster.
@@ -39,27 +47,44 @@ type Config struct {
 	BrokerConfigs map[string]string
 	Racks         []string      // of each broker; empty for no zones
 	Links         *link.Network // to put the brokers behind, with Port as the first relay's; nil for none
+	Drilled       bool          // followers that lag leave the ISR
+}
+
+// duration returns a broker setting that is in milliseconds.
+func (c Config) duration(setting string, byDefault time.Duration) time.Duration {
+	millis, err := strconv.ParseInt(c.BrokerConfigs[setting], 10, 64)
+	if err != nil {
+		return byDefault
+	}
+	return time.Duration(min(max(millis, 0), math.MaxInt32)) * time.Millisecond
 }
 
 // Cluster is a running cluster.
 type Cluster struct {
 	config    Config
 	addresses []string
+	brokers   []*broker
 	followers []*follower // by broker
 	life      context.Context
 	end       context.CancelFunc
 	workers   sync.WaitGroup
 
+	sessionTimeout time.Duration
+	maxLag         time.Duration
+	members        atomic.Pointer[membership]
+	disturbed      atomic.Bool // A drill has touched a broker, so more requests need a look.
+
 	// admin guards fake, whose methods would block for ever once it is closed. It is nil then, and before the start.
-	admin sync.Mutex
-	fake  *kfake.Cluster
+	admin    sync.Mutex
+	fake     *kfake.Cluster
+	refusals *kfake.FaultHandle
 
 	mu       sync.Mutex
 	topics   map[string]*topic
 	byID     map[[16]byte]*topic
-	changed  context.Context // ends when topics or partitions come or go
+	changed  context.Context // ends when topics or partitions come or go, leaders move, or brokers fail or return
 	change   context.CancelFunc
-	advanced chan struct{} // closed and replaced when a follower has stored something
+	advanced chan struct{} // closed and replaced when a follower has stored something, or an ISR has changed
 }
 
 // Start listens on loopback and returns once the cluster serves.
@@ -67,6 +92,10 @@ func Start(config Config) (*Cluster, error) {
 	c := &Cluster{config: config, topics: map[string]*topic{}, byID: map[[16]byte]*topic{}, advanced: make(chan struct{})}
 	c.life, c.end = context.WithCancel(context.Background())
 	c.changed, c.change = context.WithCancel(c.life)
+	c.sessionTimeout = config.duration("broker.session.timeout.ms", defaultSessionTimeout)
+	c.maxLag = config.duration("replica.lag.time.max.ms", defaultMaxLag)
+	c.members.Store(fullMembership(config.Brokers))
+
 	options := []kfake.Opt{kfake.NumBrokers(config.Brokers), kfake.ListenFn(c.listen), kfake.BrokerConfigs(config.BrokerConfigs)}
 	if config.Sink {
 		options = append(options, kfake.ClusterID(SinkID+config.Links.Mark()), kfake.BlackholeProduce())
@@ -83,6 +112,7 @@ func Start(config Config) (*Cluster, error) {
 		return nil, err
 	}
 
+	c.workers.Go(c.control)
 	if config.Sink {
 		return c, nil
 	}
@@ -102,32 +132,28 @@ func Start(config Config) (*Cluster, error) {
 
 // listen is called once for each broker, in order.
 func (c *Cluster) listen(network, _ string) (net.Listener, error) {
-	broker := int32(len(c.addresses))
+	b := &broker{cluster: c, id: int32(len(c.brokers)), accepted: make(chan net.Conn), closePort: func() {}}
+	b.life, b.end = context.WithCancel(context.Background())
 	port := c.config.Port
 	if port > 0 {
-		port += int(broker)
+		port += int(b.id)
 	}
 
-	l := listener{cluster: c, broker: broker}
-	_, advertised, err := c.config.Links.Front(broker, port, func(port int) (address string, err error) {
-		l.Listener, err = new(net.ListenConfig).Listen(c.life, network, fmt.Sprintf("127.0.0.1:%d", port))
-		if err != nil {
-			return "", err
-		}
-		return l.Listener.Addr().String(), nil
+	_, advertised, err := c.config.Links.Front(b.id, port, func(port int) (string, error) {
+		err := b.openPort(fmt.Sprintf("127.0.0.1:%d", port))
+		return b.address, err
 	})
 	if err == nil {
-		l.advertised, err = net.ResolveTCPAddr(network, advertised)
+		b.advertised, err = net.ResolveTCPAddr(network, advertised)
 	}
 	if err != nil {
-		if l.Listener != nil {
-			l.Close()
-		}
+		b.Close()
 		return nil, err
 	}
 
+	c.brokers = append(c.brokers, b)
 	c.addresses = append(c.addresses, advertised)
-	return l, nil
+	return b, nil
 }
 
 // Addresses returns each broker's host:port.

@@ -44,7 +44,7 @@ func startWith(t *testing.T, config Config) *harness {
 	kafkatest.Must(t, err)
 	t.Cleanup(c.Close)
 	address := strings.Join(c.Addresses(), ",")
-	return &harness{c, t, address, kadm.NewClient(kafkatest.Client(t, address))}
+	return &harness{c, t, address, kadm.NewClient(kafkatest.Client(t, address, kgo.AlwaysRetryEOF()))}
 }
 
 // create makes the topic "t".
@@ -54,6 +54,7 @@ func (h *harness) create(partitions int32, replication int16) {
 }
 
 func (h *harness) producer(options ...kgo.Opt) *kgo.Client {
+	options = append(options, kgo.AlwaysRetryEOF()) // Otherwise a broker that fails during a handshake fails the records.
 	return kafkatest.Client(h.t, h.address, append(options, kgo.RecordPartitioner(kgo.RoundRobinPartitioner()),
 		kgo.ProducerBatchCompression(kgo.NoCompression()), kgo.ProducerBatchMaxBytes(20_000), kgo.ProducerLinger(0))...)
 }

@@ -1,12 +1,13 @@
 package embedded
 
 import (
+	"slices"
 	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/topics"
 )
 
 // complete does what must happen before a broker's response may go out, and reports whether it changed the response.
@@ -16,9 +17,18 @@ func (c *Cluster) complete(broker int32, h held, response kmsg.Response) (change
 	var names []string
 	switch response := response.(type) {
 	case *kmsg.ProduceResponse:
-		return c.completeProduce(response, deadline)
+		changed = h.acksAll && c.completeProduce(broker, response, deadline)
+		return dropFenced(c, &response.Brokers, func(b kmsg.ProduceResponseBroker) int32 { return b.NodeID }) || changed
 	case *kmsg.FetchResponse:
-		return c.completeFetch(response, deadline)
+		changed = c.completeFetch(broker, response, deadline)
+		return dropFenced(c, &response.Brokers, func(b kmsg.FetchResponseBroker) int32 { return b.NodeID }) || changed
+	case *kmsg.FindCoordinatorResponse:
+		c.completeFindCoordinator(response)
+		return true
+	case *kmsg.ElectLeadersResponse:
+		request, _ := h.request.(*kmsg.ElectLeadersRequest)
+		c.completeElection(request, response)
+		return true
 	case *kmsg.MetadataResponse:
 		c.completeMetadata(response)
 		return true
@@ -28,6 +38,10 @@ func (c *Cluster) complete(broker int32, h held, response kmsg.Response) (change
 	case *kmsg.ListOffsetsResponse:
 		request, _ := h.request.(*kmsg.ListOffsetsRequest)
 		c.completeListOffsets(broker, request, response)
+		return true
+	case *kmsg.OffsetForLeaderEpochResponse:
+		request, _ := h.request.(*kmsg.OffsetForLeaderEpochRequest)
+		c.completeEpochEnds(request, response)
 		return true
 	case *kmsg.DescribeLogDirsResponse:
 		c.completeLogDirs(broker, response)
@@ -40,19 +54,35 @@ func (c *Cluster) complete(broker int32, h held, response kmsg.Response) (change
 		for _, t := range response.Topics {
 			names = append(names, t.Topic)
 		}
+	case *kmsg.DeleteTopicsResponse:
+	default:
+		return false
 	}
 
 	c.reconcile(names)
 	return false
 }
 
+// dropFenced takes the fenced brokers out of a response's list, and reports whether there were any.
+func dropFenced[Broker any](c *Cluster, brokers *[]Broker, id func(Broker) int32) bool {
+	members := c.members.Load()
+	listed := len(*brokers)
+	*brokers = slices.DeleteFunc(*brokers, func(b Broker) bool { return members.isFenced(id(b)) })
+	return len(*brokers) < listed
+}
+
 // completeProduce is acks=all: a batch that the followers lack at the deadline has timed out, though the leader has it.
-func (c *Cluster) completeProduce(response *kmsg.ProduceResponse, deadline time.Time) (changed bool) {
+func (c *Cluster) completeProduce(broker int32, response *kmsg.ProduceResponse, deadline time.Time) (changed bool) {
 	for _, t := range response.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
-			if p.ErrorCode == 0 && !c.awaitReplicas(c.partitionOf(t.Topic, t.TopicID, p.Partition).replicas, p.BaseOffset, deadline) {
-				p.ErrorCode = kerr.RequestTimedOut.Code
+			if p.ErrorCode != 0 {
+				continue
+			}
+
+			wanted := topics.Partition{Topic: t.Topic, TopicID: t.TopicID, ID: p.Partition}
+			if refusal := c.awaitCommit(broker, wanted, p.BaseOffset, deadline); refusal != nil {
+				p.ErrorCode = refusal.Code
 				p.BaseOffset = -1
 				changed = true
 			}
@@ -62,14 +92,15 @@ func (c *Cluster) completeProduce(response *kmsg.ProduceResponse, deadline time.
 }
 
 // completeFetch stands in for the high watermark: consumers get no batch before the followers have it.
-func (c *Cluster) completeFetch(response *kmsg.FetchResponse, deadline time.Time) (changed bool) {
+func (c *Cluster) completeFetch(broker int32, response *kmsg.FetchResponse, deadline time.Time) (changed bool) {
 	for _, t := range response.Topics {
 		for i := range t.Partitions {
 			p := &t.Partitions[i]
-			replicas := c.partitionOf(t.Topic, t.TopicID, p.Partition).replicas
+			wanted := topics.Partition{Topic: t.Topic, TopicID: t.TopicID, ID: p.Partition}
+			watermark := c.partitionOf(t.Topic, t.TopicID, p.Partition).watermark()
 			visible := 0
 			for batch := range recordbatch.All(p.RecordBatches) {
-				if !c.awaitReplicas(replicas, batch.FirstOffset(), deadline) {
+				if batch.FirstOffset() >= watermark && c.awaitCommit(broker, wanted, batch.FirstOffset(), deadline) != nil {
 					p.RecordBatches = p.RecordBatches[:visible]
 					changed = true
 					break

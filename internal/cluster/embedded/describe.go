@@ -19,6 +19,9 @@ func (c *Cluster) rack(broker int32, kfakes *string) *string {
 }
 
 func (c *Cluster) completeMetadata(response *kmsg.MetadataResponse) {
+	members := c.members.Load()
+	response.ControllerID = members.controller()
+	dropFenced(c, &response.Brokers, func(b kmsg.MetadataResponseBroker) int32 { return b.NodeID })
 	for i, b := range response.Brokers {
 		response.Brokers[i].Rack = c.rack(b.NodeID, b.Rack)
 	}
@@ -29,14 +32,27 @@ func (c *Cluster) completeMetadata(response *kmsg.MetadataResponse) {
 		}
 		for i := range t.Partitions {
 			answer := &t.Partitions[i]
-			if p := c.partitionOf(*t.Topic, t.TopicID, answer.Partition); answer.ErrorCode == 0 && p.holds(answer.Leader) {
-				answer.Replicas, answer.ISR = p.brokers, p.brokers
+			p := c.partitionOf(*t.Topic, t.TopicID, answer.Partition)
+			if answer.ErrorCode != 0 || !p.holds(answer.Leader) {
+				continue
+			}
+
+			answer.Replicas, answer.ISR = p.brokers, p.isr
+			for _, broker := range p.brokers {
+				if members.fenced[broker] {
+					answer.OfflineReplicas = append(answer.OfflineReplicas, broker)
+				}
+			}
+			if p.leader == noBroker {
+				answer.ErrorCode, answer.Leader = kerr.LeaderNotAvailable.Code, noBroker
 			}
 		}
 	}
 }
 
 func (c *Cluster) completeDescribeCluster(response *kmsg.DescribeClusterResponse) {
+	response.ControllerID = c.members.Load().controller()
+	dropFenced(c, &response.Brokers, func(b kmsg.DescribeClusterResponseBroker) int32 { return b.NodeID })
 	for i, b := range response.Brokers {
 		response.Brokers[i].Rack = c.rack(b.NodeID, b.Rack)
 	}
@@ -47,10 +63,6 @@ func (c *Cluster) completeDescribeCluster(response *kmsg.DescribeClusterResponse
 func (c *Cluster) completeListOffsets(broker int32, request *kmsg.ListOffsetsRequest, response *kmsg.ListOffsetsResponse) {
 	const latestTimestamp, debuggingReplica = -1, -2
 
-	type key struct {
-		topic     string
-		partition int32
-	}
 	latest := map[key]bool{}
 	for _, t := range request.Topics {
 		for _, p := range t.Partitions {
@@ -62,20 +74,48 @@ func (c *Cluster) completeListOffsets(broker int32, request *kmsg.ListOffsetsReq
 		for i := range t.Partitions {
 			answer := &t.Partitions[i]
 			p := c.partitionOf(t.Topic, [16]byte{}, answer.Partition)
-			if answer.ErrorCode != 0 || len(p.brokers) == 0 {
+			if answer.ErrorCode != 0 || !p.known() {
 				continue
 			}
 
 			if request.ReplicaID == debuggingReplica && !p.holds(broker) {
 				answer.ErrorCode, answer.Offset = kerr.NotLeaderForPartition.Code, -1
 			}
-			for _, r := range p.replicas {
-				if latest[key{t.Topic, answer.Partition}] && (request.ReplicaID != debuggingReplica || r.broker == broker) {
-					answer.Offset = min(answer.Offset, r.end.Load())
-				}
+			if !latest[key{t.Topic, answer.Partition}] {
+				continue
+			}
+
+			if request.ReplicaID != debuggingReplica {
+				answer.Offset = min(answer.Offset, p.watermark())
+			} else if r := p.replicaOn(broker); r != nil {
+				answer.Offset = min(answer.Offset, r.end.Load())
 			}
 		}
 	}
+}
+
+// completeEpochEnds ends a past leader epoch at the log's end if no later one has records. kfake gives -1 or 0 then, from
+// which a consumer would conclude that the log was truncated.
+func (c *Cluster) completeEpochEnds(request *kmsg.OffsetForLeaderEpochRequest, response *kmsg.OffsetForLeaderEpochResponse) {
+	asked := map[key]int32{}
+	for _, t := range request.Topics {
+		for _, p := range t.Partitions {
+			asked[key{t.Topic, p.Partition}] = p.LeaderEpoch
+		}
+	}
+
+	c.withFake(func(fake *kfake.Cluster) {
+		for _, t := range response.Topics {
+			for i := range t.Partitions {
+				answer := &t.Partitions[i]
+				epoch := asked[key{t.Topic, answer.Partition}]
+				log := fake.PartitionInfo(t.Topic, answer.Partition)
+				if answer.ErrorCode == 0 && log != nil && epoch >= 0 && epoch < log.Epoch && answer.EndOffset < log.LogStartOffset {
+					answer.LeaderEpoch, answer.EndOffset = epoch, log.HighWatermark
+				}
+			}
+		}
+	})
 }
 
 // completeLogDirs keeps the replicas that a broker holds, each with its own size.
@@ -107,7 +147,7 @@ func (c *Cluster) replicaSizes(
 		}
 
 		answer.Size = log.NumBytes
-		if r := p.replicaOn(broker); r != nil {
+		if r := p.replicaOn(broker); r != nil && r.end.Load() < log.HighWatermark {
 			answer.Size = min(answer.Size, r.bytesFrom(log.LogStartOffset))
 		}
 		held = append(held, answer)

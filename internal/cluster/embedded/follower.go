@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
@@ -70,13 +72,13 @@ func (f *follower) followUntilChange(leader int32) {
 	var all []followed
 	for _, t := range c.allTopics() {
 		for id, p := range t.partitions {
-			if r := p.replicaOn(f.broker); r != nil && p.brokers[0] == leader {
+			if r := p.replicaOn(f.broker); r != nil && p.leader == leader {
 				all = append(all, followed{topics.Partition{Topic: t.name, TopicID: t.id, ID: int32(id)}, r})
 			}
 		}
 	}
 
-	if len(all) == 0 {
+	if len(all) == 0 || !c.members.Load().running[f.broker] {
 		<-unchanged.Done()
 	}
 
@@ -101,6 +103,8 @@ func (f *follower) fetch(ctx context.Context, leader int32, all []followed) (sto
 		p.AddTo(request, p.replica.end.Load(), fetchPartitionBytes)
 	}
 
+	asked := time.Now()
+
 	// The seeds are the brokers in order. Looking the leader up instead would hang on any broker that is frozen.
 	response, err := request.RequestWith(ctx, f.cl.SeedBrokers()[leader])
 	if err != nil {
@@ -117,10 +121,16 @@ func (f *follower) fetch(ctx context.Context, leader int32, all []followed) (sto
 			r := f.cluster.partitionOf(topic.Topic, topic.TopicID, answer.Partition).replicaOn(f.broker)
 			size, end := recordbatch.Extent(answer.RecordBatches)
 			if r == nil || answer.ErrorCode != 0 {
-				ok = false // The topic is being deleted, or retention is about to move the replica on.
-			} else if size > 0 && end > r.end.Load() {
+				ok = false // The topic is being deleted, the leader has moved, or retention is about to move the replica on.
+				continue
+			}
+
+			if size > 0 && end > r.end.Load() {
 				stored++
 				ok = r.store(answer.RecordBatches[:size], end) == nil && ok
+			}
+			if r.end.Load() >= answer.HighWatermark { // kfake's is the end of the leader's log.
+				r.caughtUp.Store(&asked)
 			}
 		}
 	}
@@ -134,29 +144,45 @@ func (c *Cluster) announceProgress() {
 	c.advanced = make(chan struct{})
 }
 
-// awaitReplicas reports whether all replicas came to hold the batch that starts at an offset, before the deadline.
-func (c *Cluster) awaitReplicas(replicas []*replica, offset int64, deadline time.Time) bool {
-	lacking := func(r *replica) bool { return r.end.Load() <= offset }
-	if !slices.ContainsFunc(replicas, lacking) {
-		return true
-	}
-
-	timeout := time.NewTimer(time.Until(deadline))
-	defer timeout.Stop()
+// awaitCommit waits until the high watermark has passed the batch that starts at an offset. Otherwise it returns what the
+// broker, which led the partition when it took or read the batch, must answer.
+func (c *Cluster) awaitCommit(broker int32, wanted topics.Partition, offset int64, deadline time.Time) *kerr.Error {
+	var timeout <-chan time.Time
 	for c.life.Err() == nil {
 		c.mu.Lock()
 		advanced, changed := c.advanced, c.changed
+		p := c.lookUp(wanted.Topic, wanted.TopicID, wanted.ID)
 		c.mu.Unlock()
-		if !slices.ContainsFunc(replicas, lacking) {
-			return true
+
+		switch {
+		case !p.known():
+			return nil
+		case p.leader != broker && c.deposed(broker, wanted):
+			return kerr.NotLeaderForPartition
+		case p.leader != broker:
+			continue
+		case p.watermark() > offset:
+			return nil
 		}
 
+		if timeout == nil {
+			timeout = time.After(time.Until(deadline))
+		}
 		select {
 		case <-advanced:
 		case <-changed.Done():
-		case <-timeout.C:
-			return false
+		case <-timeout:
+			return kerr.RequestTimedOut
 		}
 	}
-	return false
+	return kerr.RequestTimedOut
+}
+
+// deposed reports whether a broker does not lead a partition. It waits for a review under way, of whose moves kfake knows first.
+func (c *Cluster) deposed(broker int32, wanted topics.Partition) bool {
+	deposed := true
+	c.withFake(func(*kfake.Cluster) {
+		deposed = c.partitionOf(wanted.Topic, wanted.TopicID, wanted.ID).leader != broker
+	})
+	return deposed
 }

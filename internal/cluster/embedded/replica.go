@@ -9,6 +9,9 @@ import (
 	"sort"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
 )
@@ -18,7 +21,9 @@ type replica struct {
 	broker       int32
 	dir          string
 	segmentBytes int64
-	end          atomic.Int64 // the offset after the last batch stored
+	end          atomic.Int64              // the offset after the last batch stored
+	caughtUp     atomic.Pointer[time.Time] // when it last had all that the leader had; nil from when it leaves the ISR
+	inherited    kfake.PartitionInfo       // the log when its broker ceased to lead it, which counts as held but is not copied
 
 	mu          sync.Mutex
 	segments    []int64 // first offsets
@@ -34,6 +39,22 @@ type storedBatch struct {
 
 // removed, as a replica's end, releases whoever waits for it.
 const removed = math.MaxInt64
+
+func (c *Cluster) newReplica(t *topic, partition, broker int32) *replica {
+	dir := filepath.Join(c.config.Dir, fmt.Sprintf("follower-%d", broker), fmt.Sprintf("%x-%d", t.id, partition))
+	return &replica{broker: broker, dir: dir, segmentBytes: t.segmentBytes}
+}
+
+// inherit makes a new replica that of a former leader, which goes on from the end of the log.
+func (r *replica) inherit(log *kfake.PartitionInfo) {
+	r.inherited = *log
+	r.end.Store(log.HighWatermark)
+}
+
+func (r *replica) caughtUpWithin(span time.Duration, now time.Time) bool {
+	at := r.caughtUp.Load()
+	return at != nil && now.Sub(*at) <= span
+}
 
 func (r *replica) path(firstOffset int64) string {
 	return filepath.Join(r.dir, fmt.Sprintf("%020d.log", firstOffset))
@@ -81,11 +102,15 @@ func (r *replica) bytesFrom(logStart int64) int64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
-	kept := r.batchesFrom(logStart)
-	if len(kept) == 0 {
-		return 0
+	var size int64
+	if old := r.inherited; old.HighWatermark > max(logStart, old.LogStartOffset) { // Its records are taken to be of one size.
+		share := float64(old.HighWatermark-logStart) / float64(old.HighWatermark-old.LogStartOffset)
+		size = int64(share * float64(old.NumBytes))
 	}
-	return r.storedBytes - kept[0].position
+	if kept := r.batchesFrom(logStart); len(kept) > 0 {
+		size += r.storedBytes - kept[0].position
+	}
+	return size
 }
 
 func (r *replica) batchesFrom(offset int64) []storedBatch {

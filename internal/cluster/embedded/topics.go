@@ -1,11 +1,11 @@
 package embedded
 
 import (
+	"cmp"
 	"context"
-	"fmt"
-	"path/filepath"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kmsg"
@@ -27,21 +27,6 @@ type topic struct {
 	keepAll      bool // retention.bytes=-1: its owner needs every record, and minds the disk
 	expires      bool // it has a retention of its own
 	partitions   []partition
-}
-
-type partition struct {
-	brokers  []int32    // that hold it, the leader first
-	replicas []*replica // of the followers; a sink has none
-}
-
-func (p partition) holds(broker int32) bool { return slices.Contains(p.brokers, broker) }
-
-// replicaOn returns nil unless the broker follows the partition.
-func (p partition) replicaOn(broker int32) *replica {
-	if i := slices.IndexFunc(p.replicas, func(r *replica) bool { return r.broker == broker }); i >= 0 {
-		return p.replicas[i]
-	}
-	return nil
 }
 
 // segmentBytes is small enough for the segments that retention cannot yet free to be an eighth of the disk allowed.
@@ -92,6 +77,7 @@ func (c *Cluster) autoCreate(name string) {
 			// kfake refuses a bad name, and the client then hears that there is no such topic.
 			_ = fake.CreateTopic(name, defaultPartitions, map[string]string{"segment.bytes": c.segmentBytes(0, 0)})
 			c.follow(fake, name)
+			c.installRefusals(fake)
 		}
 	})
 }
@@ -108,6 +94,7 @@ func (c *Cluster) reconcile(names []string) {
 		for _, name := range names {
 			c.follow(fake, name)
 		}
+		c.installRefusals(fake)
 	})
 }
 
@@ -118,17 +105,19 @@ func (c *Cluster) follow(fake *kfake.Cluster, name string) {
 		return
 	}
 
-	config := func(key string) string {
-		if value := info.Configs[key]; value != nil {
+	config := func(setting string) string {
+		if value := info.Configs[setting]; value != nil {
 			return *value
 		}
-		return c.config.BrokerConfigs["log."+key]
+		return cmp.Or(c.config.BrokerConfigs["log."+setting], c.config.BrokerConfigs[setting])
 	}
 
 	t := &topic{name: name, id: info.TopicID, replication: min(info.NumReplicas, c.config.Brokers)}
 	t.segmentBytes, _ = strconv.ParseInt(config("segment.bytes"), 10, 64)
 	t.keepAll = config("retention.bytes") == "-1"
 	t.expires = !t.keepAll && config("retention.bytes") != "" || config("retention.ms") != ""
+	minISR, _ := strconv.Atoi(config("min.insync.replicas"))
+
 	c.mu.Lock()
 	old, placed := c.topics[name], 0
 	for _, other := range c.topics {
@@ -139,26 +128,40 @@ func (c *Cluster) follow(fake *kfake.Cluster, name string) {
 		t.partitions = slices.Clone(old.partitions)
 	}
 
+	members := c.members.Load()
 	for id, count := len(t.partitions), len(fake.PartitionInfos(name)); id < count; id, placed = id+1, placed+1 {
-		p := partition{brokers: c.config.place(placed%c.config.Brokers, t.replication)}
-		_ = fake.MoveTopicPartition(name, int32(id), p.brokers[0]) // It fails only if a client has deleted the topic.
+		p := partition{brokers: c.config.place(placed, t.replication, members.fenced), minISR: min(minISR, t.replication)}
+		p.leader = p.brokers[0]
+		p.isr = append([]int32{p.leader}, slices.DeleteFunc(slices.Clone(p.brokers[1:]), members.isFenced)...)
+		_ = fake.MoveTopicPartition(name, int32(id), p.leader) // It fails only if a client has deleted the topic.
+
 		for i := 1; i < t.replication && !c.config.Sink; i++ {
-			broker := p.brokers[i]
-			dir := filepath.Join(c.config.Dir, fmt.Sprintf("follower-%d", broker), fmt.Sprintf("%x-%d", t.id, id))
-			p.replicas = append(p.replicas, &replica{broker: broker, dir: dir, segmentBytes: t.segmentBytes})
+			r := c.newReplica(t, int32(id), p.brokers[i])
+			if p.inSync(r.broker) {
+				r.caughtUp.Store(new(time.Now()))
+			}
+			p.replicas = append(p.replicas, r)
 		}
 		t.partitions = append(t.partitions, p)
 	}
 	c.replace(old, t)
 }
 
-// place returns the brokers of a partition: its leader, and then each time the next broker in a zone with the fewest replicas.
-func (c Config) place(leader, replication int) []int32 {
-	var candidates []int32
-	for i := range c.Brokers {
-		candidates = append(candidates, int32((leader+i)%c.Brokers))
+// place returns the brokers of the cluster's nth partition: its leader, and then each time the next broker in a zone with
+// the fewest replicas. As in Kafka, a fenced broker gets a replica only if there are too few others.
+func (c Config) place(nth, replication int, fenced []bool) []int32 {
+	var live, spare []int32
+	for broker := range int32(c.Brokers) {
+		if fenced[broker] {
+			spare = append(spare, broker)
+		} else {
+			live = append(live, broker)
+		}
 	}
-	if len(c.Racks) == 0 {
+
+	first := nth % max(1, len(live))
+	candidates := slices.Concat(live[first:], live[:first], spare)[:max(1, replication, len(live))]
+	if len(c.Racks) == 0 || replication > len(live) {
 		return candidates[:max(1, replication)]
 	}
 
@@ -183,6 +186,11 @@ func (c *Cluster) replace(old, t *topic) {
 	if t != nil {
 		c.topics[t.name], c.byID[t.id] = t, t
 	}
+	c.announceChange()
+}
+
+// announceChange makes the followers and the waiting answers look again. The caller holds mu.
+func (c *Cluster) announceChange() {
 	c.change()
 	c.changed, c.change = context.WithCancel(c.life)
 }
@@ -191,6 +199,11 @@ func (c *Cluster) replace(old, t *topic) {
 func (c *Cluster) partitionOf(name string, id [16]byte, number int32) partition {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	return c.lookUp(name, id, number)
+}
+
+// lookUp is partitionOf for a caller that holds mu.
+func (c *Cluster) lookUp(name string, id [16]byte, number int32) partition {
 	t := c.topics[name]
 	if name == "" {
 		t = c.byID[id]

@@ -22,14 +22,14 @@ var Managed = []string{
 	"log.dir", "log.dirs", "metadata.log.dir", "node.id", "process.roles",
 }
 
-func serverProperties(config Config, b *broker, controller string) string {
+func (c *Cluster) serverProperties(config Config, b *node) string {
 	replicas := strconv.Itoa(min(config.Brokers, 3))
 	properties := map[string]string{
 		"node.id":                                  strconv.Itoa(b.id),
 		"process.roles":                            "broker",
 		"listeners":                                "PLAINTEXT://" + b.address,
 		"controller.listener.names":                "CONTROLLER",
-		"controller.quorum.voters":                 "1@" + controller,
+		"controller.quorum.voters":                 fmt.Sprintf("%d@%s", c.controller.id, c.quorum),
 		"listener.security.protocol.map":           "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT",
 		"log.dirs":                                 filepath.ToSlash(filepath.Join(b.dir, "data")),
 		"group.initial.rebalance.delay.ms":         "0",
@@ -44,15 +44,20 @@ func serverProperties(config Config, b *broker, controller string) string {
 		"log.retention.check.interval.ms": "5000",
 	}
 
-	if b.id == 1 {
+	isBroker := b.id != loneControllerID
+	switch {
+	case !isBroker:
+		properties["process.roles"] = "controller"
+		properties["listeners"] = "CONTROLLER://" + c.quorum
+	case b == c.controller:
 		properties["process.roles"] = "broker,controller"
-		properties["listeners"] += ",CONTROLLER://" + controller
+		properties["listeners"] += ",CONTROLLER://" + c.quorum
 	}
 
-	if len(config.Racks) > 0 {
+	if isBroker && len(config.Racks) > 0 {
 		properties["broker.rack"] = config.Racks[b.id-1]
 	}
-	if config.Links != nil {
+	if isBroker && config.Links != nil {
 		const usualFetchBytes = 10 * units.MiB
 		properties["advertised.listeners"] = "PLAINTEXT://" + b.advertised
 		properties["replica.fetch.response.max.bytes"] = fmt.Sprint(config.Links.Shape().FetchBytes(usualFetchBytes))
@@ -60,7 +65,7 @@ func serverProperties(config Config, b *broker, controller string) string {
 
 	given := map[string]string{}
 	maps.Copy(given, config.BrokerConfigs)
-	if config.ConfigsOf != nil {
+	if isBroker && config.ConfigsOf != nil {
 		maps.Copy(given, config.ConfigsOf(b.id))
 	}
 
@@ -92,7 +97,11 @@ func escape(text string) string {
 }
 
 // javaFlags returns the defaults of kafka-server-start.sh, or behind slow links those of a JVM that is warm in seconds.
-func (c Config) javaFlags() []string {
+func (c Config) javaFlags(n *node) []string {
+	if n.id == loneControllerID { // It has little to do, and should leave the machine to the brokers.
+		return []string{"-Xmx512M", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"}
+	}
+
 	heap := "-Xmx1G -Xms1G"
 	flags := []string{
 		"-XX:+UseG1GC", "-XX:MaxGCPauseMillis=20",
@@ -105,6 +114,9 @@ func (c Config) javaFlags() []string {
 	}
 	return append(strings.Fields(cmp.Or(os.Getenv("KAFKA_HEAP_OPTS"), heap)), flags...)
 }
+
+// brokerFolder and a broker's id name its folder.
+const brokerFolder = "broker-"
 
 // layOut gives each broker its folder, its port and its link, and the controller a port.
 func layOut(ctx context.Context, config Config) (*Cluster, error) {
@@ -131,7 +143,7 @@ func layOut(ctx context.Context, config Config) (*Cluster, error) {
 			port += i
 		}
 
-		b := &broker{id: i + 1, dir: filepath.Join(config.Dir, fmt.Sprintf("broker-%d", i+1))}
+		b := &node{id: i + 1, dir: filepath.Join(config.Dir, fmt.Sprint(brokerFolder, i+1))}
 		var err error
 		b.address, b.advertised, err = config.Links.Front(int32(b.id), port, reserve)
 		if err != nil {
@@ -140,7 +152,14 @@ func layOut(ctx context.Context, config Config) (*Cluster, error) {
 		c.brokers = append(c.brokers, b)
 	}
 
+	c.controller = c.brokers[0]
+	c.nodes = slices.Clone(c.brokers)
+	if config.Drilled {
+		c.controller = &node{id: loneControllerID, dir: filepath.Join(config.Dir, "controller")}
+		c.nodes = append(c.nodes, c.controller)
+	}
+
 	var err error
-	c.controller, err = reserve(0)
+	c.quorum, err = reserve(0)
 	return c, err
 }

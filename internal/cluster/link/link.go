@@ -134,11 +134,21 @@ func (n *Network) Restore(broker int32) error {
 	return n.change(broker, func(l *link) error {
 		l.capacity.Store(newCapacity(n.shape.BytesPerSec))
 		l.delay.Store(0)
-		if l.up.Err() == nil {
-			return nil
-		}
-		return n.open(l)
+		return n.reopen(l)
 	})
+}
+
+// Reconnect undoes Cut alone, so a link that was slowed stays slow.
+func (n *Network) Reconnect(broker int32) error {
+	return n.change(broker, n.reopen)
+}
+
+// reopen leaves a link that is up as it is.
+func (n *Network) reopen(l *link) error {
+	if l.up.Err() == nil {
+		return nil
+	}
+	return n.open(l)
 }
 
 // Close cuts every link for good, and returns when the relays have stopped.

@@ -68,6 +68,37 @@ const (
 // Codecs lists the codecs by their number in a batch.
 var Codecs = []Codec{Uncompressed, Gzip, Snappy, LZ4, Zstd}
 
+// Partitioner is how a producer chooses each record's partition.
+type Partitioner string
+
+// Java's partitioners, of which Kafka 4 has only the first two.
+const (
+	BuiltIn                  Partitioner = ""
+	RoundRobinPartitioner    Partitioner = "RoundRobinPartitioner"
+	DefaultPartitioner       Partitioner = "DefaultPartitioner"
+	UniformStickyPartitioner Partitioner = "UniformStickyPartitioner"
+)
+
+// librdkafka's partitioners. Those named consistent hash a key with CRC-32.
+const (
+	Random           Partitioner = "random"
+	Consistent       Partitioner = "consistent"
+	ConsistentRandom Partitioner = "consistent_random"
+	Murmur2          Partitioner = "murmur2"
+	Murmur2Random    Partitioner = "murmur2_random"
+	FNV1a            Partitioner = "fnv1a"
+	FNV1aRandom      Partitioner = "fnv1a_random"
+)
+
+// Partitioners lists those that have a name.
+var Partitioners = []Partitioner{
+	RoundRobinPartitioner, DefaultPartitioner, UniformStickyPartitioner,
+	Random, Consistent, ConsistentRandom, Murmur2, Murmur2Random, FNV1a, FNV1aRandom,
+}
+
+// HashesNoKey reports whether a missing key is hashed as an empty one, so that all such records go to one partition.
+func (p Partitioner) HashesNoKey() bool { return p == Consistent || p == Murmur2 || p == FNV1a }
+
 // Producer holds the settings of a producer.
 type Producer struct {
 	Acks       Acks
@@ -91,8 +122,11 @@ type Producer struct {
 	DeliveryTimeout time.Duration
 	MaxBlock        time.Duration
 
+	Partitioner Partitioner
+	// These three are settings of the built-in partitioner.
 	Adaptive   bool
 	IgnoreKeys bool
+	RackAware  bool
 
 	TransactionalID     string
 	TransactionDuration time.Duration // Zero means that there are no transactions.
@@ -173,6 +207,9 @@ func (c *Config) New(extra ...kgo.Opt) (*kgo.Client, error) {
 		kgo.ConnIdleTimeout(c.IdleTimeout),
 		kgo.BrokerMaxReadBytes(maxResponseBytes),
 		kgo.DisableClientMetrics(),
+		// A broker that is going, or a proxy before a dead one, hangs up on a new connection. franz-go would take that for
+		// wrong security settings, which Connect has ruled out, and fail a partition's whole queue.
+		kgo.AlwaysRetryEOF(),
 	}
 	if c.Credentials.SASL != nil {
 		options = append(options, kgo.SASL(c.Credentials.SASL))

@@ -13,6 +13,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +22,7 @@ import (
 	signer "github.com/aws/aws-sdk-go-v2/aws/signer/v4"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
@@ -28,15 +30,20 @@ import (
 	"github.com/kperf/kperf/internal/settings"
 )
 
-// connect returns the reason that a properties file does not get to a cluster, or nil if it does.
-func connect(ctx context.Context, t *testing.T, address, properties string) error {
-	t.Helper()
-
+// resolve reads a properties file, as a command that talks to a running cluster does.
+func resolve(t *testing.T, address, properties string) (*settings.Config, error) {
 	given, _ := settings.FromMap(map[string]string{
 		"bootstrap-server": address,
 		"command-config":   kafkatest.WriteFile(t, "client.properties", properties),
 	})
-	config, err := settings.ResolveClient(given)
+	return settings.ResolveClient(given)
+}
+
+// connect returns the reason that a properties file does not get to a cluster, or nil if it does.
+func connect(ctx context.Context, t *testing.T, address, properties string) error {
+	t.Helper()
+
+	config, err := resolve(t, address, properties)
 	if err == nil {
 		_, err = config.Client.Connect(ctx)
 	}
@@ -146,6 +153,87 @@ func TestAFailedConnectionNamesItsStep(t *testing.T) {
 	}
 }
 
+// refusingBroker returns the address of a broker that refuses every login with these words. In them, SENT
+// stands for what the client sent.
+func refusingBroker(t *testing.T, words string) string {
+	fake := kafkatest.NewFake(t)
+	fake.Control(func(request kmsg.Request) (kmsg.Response, error, bool) {
+		fake.KeepControl()
+
+		login, ok := request.(*kmsg.SASLAuthenticateRequest)
+		if !ok {
+			return request.ResponseKind(), nil, request.Key() == kmsg.SASLHandshake.Int16()
+		}
+
+		message := strings.ReplaceAll(words, "SENT", string(login.SASLAuthBytes))
+		code := kerr.SaslAuthenticationFailed.Code
+		return &kmsg.SASLAuthenticateResponse{Version: login.Version, ErrorCode: code, ErrorMessage: &message}, nil, true
+	})
+	return fake.Address
+}
+
+func TestARefusedLoginGivesTheBrokersReason(t *testing.T) {
+	t.Parallel()
+	const (
+		password = "sasl.mechanism=PLAIN\nsasl.username=me\nsasl.password=hunter2"
+		bearer   = "sasl.mechanism=OAUTHBEARER\nsasl.jaas.config=m required oauth.access.token=hunter2-token;"
+	)
+
+	for _, c := range []struct{ properties, words, want string }{
+		{password, "Too many connects", "refused the login (Too many connects); check the user"},
+		{password, "", "refused the login; check the user"},
+		{password, "got SENT", "(got [hidden] [hidden])"},
+		{bearer, "got SENT", "(got n,, auth=Bearer [hidden]); check whose token"},
+	} {
+		err := connect(t.Context(), t, refusingBroker(t, c.words), "security.protocol=SASL_PLAINTEXT\n"+c.properties)
+		checkReason(t, c.words, err, c.want)
+	}
+}
+
+func TestAMistakeInALoginComesWithItsWarnings(t *testing.T) {
+	t.Parallel()
+	config, err := resolve(t, "127.0.0.1:1", `security.protocol=SASL_PLAINTEXT
+sasl.mechanism=PLAIN
+sasl.jaas.config=a.PlainLoginModule required username=me pasword=hunter2;
+enable.ssl.certificate.verification=false
+enable.sasl.oauthbearer.unsecure.jwt=false`)
+	checkReason(t, "the mistake", err, "client.properties:3: sasl.jaas.config: PLAIN needs")
+
+	var got []string
+	for _, note := range config.Notes {
+		got = append(got, note.Message)
+	}
+	want := []string{
+		"The JAAS option pasword is ignored: kperf has no use for it.",
+		"enable.ssl.certificate.verification has no effect, because security.protocol is SASL_PLAINTEXT.",
+	}
+	if !slices.Equal(got, want) {
+		t.Errorf("got the warnings %q, want %q", got, want)
+	}
+}
+
+func TestParseAddresses(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{
+		"a, b:1 :2":             "[a:9092 b:1 localhost:2]",
+		"[::1]":                 "[[::1]:9092]",
+		"SSL://[fe80::1%eth0]/": "[[fe80::1%eth0]:9092]",
+		"[::1]:9093":            "[[::1]:9093]",
+		"::1":                   `"::1" is not host:port; an IPv6 address goes in brackets, as in [::1]:9092`,
+		"a]":                    `"a]" is not host:port`,
+		"a:0":                   `"a:0" is not host:port`,
+	} {
+		addresses, err := client.ParseAddresses(text)
+		got := fmt.Sprint(addresses)
+		if err != nil {
+			got = err.Error()
+		}
+		if got != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
+		}
+	}
+}
+
 func TestAFailedConnectionIsErrUnreachable(t *testing.T) {
 	for name, address := range map[string]func(*testing.T) string{
 		"no seed answers":                      closedPort,
@@ -250,7 +338,7 @@ func TestMSKIAMAgainstAStandIn(t *testing.T) {
 
 	const library = "software.amazon.msk.auth.iam."
 	for _, mechanism := range []string{
-		"AWS_MSK_IAM",
+		"AWS_MSK_IAM\nsasl.client.callback.handler.class=" + library + "IAMClientCallbackHandler",
 		"OAUTHBEARER\nsasl.login.callback.handler.class=" + library + "IAMOAuthBearerLoginCallbackHandler",
 	} {
 		for profile, want := range map[string]string{"good": "", "bad": "bad credentials"} {
@@ -261,5 +349,28 @@ func TestMSKIAMAgainstAStandIn(t *testing.T) {
 			err := connect(t.Context(), t, address, properties)
 			checkReason(t, fmt.Sprintf("%.11s with the %s key", mechanism, profile), err, want)
 		}
+	}
+}
+
+func TestAHangUpOnANewConnectionFailsNoRecord(t *testing.T) {
+	t.Parallel()
+	fake := kafkatest.NewFake(t)
+	config, err := resolve(t, fake.Address, "acks=1\nretry.backoff.ms=10\nretry.backoff.max.ms=10")
+	kafkatest.Must(t, err)
+	cl, err := config.Client.New(config.Client.ProducerOptions()...)
+	kafkatest.Must(t, err)
+	defer cl.Close()
+
+	// The first record makes the topic known. The next waits for a leader while every connection is hung up on.
+	kafkatest.Must(t, cl.ProduceSync(t.Context(), &kgo.Record{Topic: kafkatest.Topic}).FirstErr())
+	hangUps := 0
+	fake.Control(func(kmsg.Request) (kmsg.Response, error, bool) {
+		fake.KeepControl()
+		hangUps++
+		return nil, errors.New("the broker is going"), hangUps <= 30
+	})
+
+	if err := cl.ProduceSync(t.Context(), &kgo.Record{Topic: kafkatest.Topic}).FirstErr(); err != nil {
+		t.Errorf("got %v, want the record acknowledged", err)
 	}
 }

@@ -37,11 +37,16 @@ func parseAddress(address string) (string, error) {
 	if _, rest, hasScheme := strings.Cut(address, "://"); hasScheme {
 		address = strings.TrimSuffix(rest, "/")
 	}
-	if !strings.Contains(address, ":") {
-		address += ":9092"
+
+	complete := address
+	if !strings.Contains(address, ":") || strings.HasSuffix(address, "]") {
+		complete += ":9092"
 	}
 
-	host, port, err := net.SplitHostPort(address)
+	host, port, err := net.SplitHostPort(complete)
+	if err != nil && net.ParseIP(address) != nil {
+		return "", fmt.Errorf("%q is not host:port; an IPv6 address goes in brackets, as in [::1]:9092", address)
+	}
 	if err != nil || !validPort(port) {
 		return "", fmt.Errorf("%q is not host:port", address)
 	}
@@ -86,10 +91,8 @@ func (c *Config) dial(ctx context.Context, network, address string) (net.Conn, e
 		return conn, nil
 	}
 
-	config := c.Credentials.TLS.Clone()
-	config.ServerName, _, _ = net.SplitHostPort(address)
-
-	secured := tls.Client(conn, config)
+	host, _, _ := net.SplitHostPort(address)
+	secured := tls.Client(conn, c.Credentials.TLS.For(host))
 	if err := secured.HandshakeContext(ctx); err != nil {
 		conn.Close()
 		return nil, handshakeError{error: err}

@@ -51,9 +51,13 @@ func (c *Config) explain(ctx context.Context, address string, err error) string 
 	case errors.Is(err, kerr.UnsupportedSaslMechanism):
 		return fmt.Sprintf("the broker does not offer %s; check sasl.mechanism", c.Credentials.SASL.Name())
 	case errors.Is(err, kerr.IllegalSaslState):
-		return "this listener does not use SASL; check the port and security.protocol"
+		return "this listener does not use SASL" + c.brokersReason(err) + "; check the port and security.protocol"
 	case errors.Is(err, kerr.SaslAuthenticationFailed):
-		return "bad credentials: the broker refused the login; check the user, its secret and sasl.mechanism"
+		return fmt.Sprintf("bad credentials: the broker refused the login%s; check %s",
+			c.brokersReason(err), loginAdvice(c.Credentials.SASL.Name()))
+
+	case is[*kerr.Error](err) || strings.Contains(err.Error(), "ApiVersions"):
+		return "the broker refused the first requests: " + c.Credentials.Redact(err.Error())
 
 	case ctx.Err() != nil:
 		return fmt.Sprintf("no answer within %v; "+
@@ -67,14 +71,40 @@ func (c *Config) explain(ctx context.Context, address string, err error) string 
 	case c.Credentials.TLS == nil && speaksTLS(ctx, address):
 		return "the port expects TLS; set security.protocol to SSL or SASL_SSL"
 	case c.Credentials.SASL != nil:
-		return fmt.Sprintf("the %s login failed (%v); check for bad credentials",
-			c.Credentials.SASL.Name(), err)
+		return fmt.Sprintf("the %s login failed (%s); check for bad credentials",
+			c.Credentials.SASL.Name(), c.Credentials.Redact(err.Error()))
 	case c.Credentials.TLS != nil:
 		return "the broker hung up; " +
 			"it may want a client certificate (ssl.keystore.location) or SASL (security.protocol=SASL_SSL)"
 	}
 
 	return "the server hung up; it may want SASL (security.protocol=SASL_PLAINTEXT), or not be Kafka"
+}
+
+// brokersReason returns the words that a broker sent with its error code, in brackets, or nothing.
+// franz-go keeps them only as text, after the code's own description.
+func (c *Config) brokersReason(err error) string {
+	code, _ := errors.AsType[*kerr.Error](err)
+	_, words, _ := strings.Cut(err.Error(), code.Error()+": ")
+
+	reason := c.Credentials.Redact(words)
+	if reason == "" {
+		return ""
+	}
+	return " (" + reason + ")"
+}
+
+// loginAdvice says what to check when a broker refuses a login.
+func loginAdvice(mechanism string) string {
+	switch mechanism {
+	case "OAUTHBEARER":
+		return "whose token it is, its scope, audience and expiry, and any SASL extensions"
+	case "AWS_MSK_IAM":
+		return "the AWS profile or role, and that its policy allows kafka-cluster:Connect"
+	case "GSSAPI":
+		return "the principal, sasl.kerberos.service.name and this machine's clock"
+	}
+	return "the user, its secret and sasl.mechanism"
 }
 
 // isTLSAlert reports whether the other side ended the connection with a TLS alert.

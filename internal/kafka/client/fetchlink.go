@@ -6,11 +6,9 @@ import (
 	"errors"
 	"io"
 	"net"
-	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kbin"
-	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
@@ -38,34 +36,15 @@ func (c *Config) NewFetchLink(life context.Context) *FetchLink {
 // Open has franz-go connect, log in and choose the version with an empty fetch.
 // Then it takes the connection over.
 func (l *FetchLink) Open(ctx context.Context, address string) error {
-	var dialed atomic.Pointer[lentConn]
-	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
-		conn, err := l.config.dial(ctx, network, address)
-		if err != nil {
-			return nil, err
-		}
-
-		lent := &lentConn{Conn: conn}
-		dialed.Store(lent)
-		return lent, nil
-	}
-
-	cl, err := l.config.New(kgo.SeedBrokers(address), kgo.Dialer(dial))
-	if err != nil {
-		return err
-	}
-	defer cl.Close()
-
-	response, err := l.config.FetchRequest(0).RequestWith(ctx, cl.SeedBrokers()[0])
+	request := l.config.FetchRequest(0)
+	conn, err := l.config.takeOver(ctx, address, request, func(kmsg.Response) {})
 	if err != nil {
 		return err
 	}
 
-	lent := dialed.Load()
-	lent.takenBack.Store(true)
-	l.conn = lent.Conn
-	l.version = response.Version
-	l.unhook = context.AfterFunc(l.life, func() { lent.Conn.Close() })
+	l.conn = conn
+	l.version = request.Version
+	l.unhook = context.AfterFunc(l.life, func() { conn.Close() })
 	return nil
 }
 
@@ -106,7 +85,7 @@ func (l *FetchLink) exchange(
 		}
 	}()
 
-	request.Version = l.version
+	request.Version = min(l.version, highestFetchVersion(request))
 	l.correlation++
 	formatter := kmsg.NewRequestFormatter(kmsg.FormatterClientID(l.config.ID))
 	l.request = formatter.AppendRequest(l.request[:0], request, l.correlation)
@@ -149,27 +128,7 @@ func (l *FetchLink) exchange(
 		kmsg.SkipTags(&frame)
 	}
 
-	response = &kmsg.FetchResponse{Version: l.version}
+	response = &kmsg.FetchResponse{Version: request.Version}
 	err = response.ReadFrom(frame.Src)
 	return response, err
-}
-
-// lentConn keeps franz-go from closing or interrupting a connection that was taken back from it.
-type lentConn struct {
-	net.Conn
-	takenBack atomic.Bool
-}
-
-func (c *lentConn) Close() error {
-	if c.takenBack.Load() {
-		return nil
-	}
-	return c.Conn.Close()
-}
-
-func (c *lentConn) SetDeadline(t time.Time) error {
-	if c.takenBack.Load() {
-		return nil
-	}
-	return c.Conn.SetDeadline(t)
 }

@@ -26,6 +26,9 @@ func (c *Config) ProducerOptions() []kgo.Opt {
 			kgo.MaxProduceRequestsInflightPerBroker(p.MaxInFlight),
 		)
 	}
+	if p.RackAware {
+		options = append(options, kgo.Rack(c.Rack), kgo.RackAwarePartitioning())
+	}
 	return options
 }
 

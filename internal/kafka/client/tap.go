@@ -16,8 +16,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// Tap listens in on producers' connections, for two things that franz-go does not tell: the errors that it retries,
-// and whether the brokers have read what was written with acks=0.
+// Tap listens in on producers' connections, for what franz-go does not tell: the errors that it retries, the brokers'
+// own reasons, which requests are unanswered, and whether the brokers have read what was written with acks=0.
 type Tap struct {
 	config *Config
 	life   context.Context
@@ -26,10 +26,14 @@ type Tap struct {
 	mu        sync.Mutex
 	unread    map[*tappedConn]bool // the open connections that have carried records with acks=0
 	abandoned bool                 // the client closed such a connection, so the broker may read on
+
+	released   chan struct{} // non-nil while Produce requests are held back
+	unanswered int           // Produce requests that were written
+	lost       bool          // a connection ended before one of them was answered
 }
 
-// NewTap returns a tap for clients that live no longer than ctx. It calls hear with each Produce and Metadata response,
-// which is valid only during the call.
+// NewTap returns a tap for clients that live no longer than ctx. It calls hear with each response that bears on
+// producing, which is valid only during the call.
 func (c *Config) NewTap(ctx context.Context, hear func(kmsg.Response)) *Tap {
 	return &Tap{config: c, life: ctx, hear: hear, unread: map[*tappedConn]bool{}}
 }
@@ -41,8 +45,12 @@ func (t *Tap) Option() kgo.Opt {
 		if err != nil {
 			return nil, err
 		}
-		return &tappedConn{Conn: conn, tap: t, ended: make(chan struct{})}, nil
+		return t.listenTo(conn), nil
 	})
+}
+
+func (t *Tap) listenTo(conn net.Conn) *tappedConn {
+	return &tappedConn{Conn: conn, tap: t, ended: make(chan struct{})}
 }
 
 // AwaitRead reports true once no record that was written with acks=0 can still be in a socket, and false if it cannot
@@ -84,8 +92,15 @@ type tappedConn struct {
 	net.Conn
 	tap *Tap
 
+	// deliver, if set, gets each answer to a Produce request after the tap has heard it, or nil if it cannot be read.
+	deliver func(*kmsg.ProduceResponse)
+
 	writing sync.Mutex
 	carried bool // it has carried records with acks=0; guarded by writing
+
+	// These two are guarded by the tap's lock.
+	unanswered int // its share of the tap's
+	closed     bool
 
 	mu    sync.Mutex
 	asked []question // oldest first
@@ -111,11 +126,28 @@ func (c *tappedConn) ask(request []byte, answered chan struct{}) (int, error) {
 	header.Int32() // the size
 	q := question{key: kmsg.Key(header.Int16()), version: header.Int16(), answered: answered}
 
+	var n int
+	err := c.put(q, func() (err error) {
+		n, err = c.Conn.Write(request)
+		return err
+	})
+	return n, err
+}
+
+// put notes a request, and has it written.
+func (c *tappedConn) put(q question, write func() error) error {
+	acknowledged := c.tap.config.Producer.Acks != AcksNone
+	if q.key == kmsg.Produce && acknowledged {
+		if err := c.admit(); err != nil {
+			return err
+		}
+	}
+
 	c.writing.Lock()
 	defer c.writing.Unlock()
 
 	switch {
-	case q.key != kmsg.Produce || c.tap.config.Producer.Acks != AcksNone:
+	case q.key != kmsg.Produce || acknowledged:
 		c.mu.Lock()
 		c.asked = append(c.asked, q)
 		c.mu.Unlock()
@@ -126,9 +158,9 @@ func (c *tappedConn) ask(request []byte, answered chan struct{}) (int, error) {
 		c.tap.mu.Unlock()
 	}
 
-	n, err := c.Conn.Write(request)
+	err := write()
 	c.noteFailure(err)
-	return n, err
+	return err
 }
 
 func (c *tappedConn) Read(p []byte) (int, error) {
@@ -175,6 +207,8 @@ func (c *tappedConn) listen(arrived []byte) {
 	}
 }
 
+var bearOnProducing = []kmsg.Key{kmsg.SASLAuthenticate, kmsg.Metadata, kmsg.InitProducerID, kmsg.AddPartitionsToTxn, kmsg.EndTxn}
+
 // answer matches a response with the oldest request.
 func (c *tappedConn) answer(frame []byte) {
 	c.mu.Lock()
@@ -191,9 +225,10 @@ func (c *tappedConn) answer(frame []byte) {
 		close(q.answered)
 		return
 	case q.key == kmsg.Produce:
+		defer c.settle()
 		response = &c.produced
-	case q.key == kmsg.Metadata:
-		response = new(kmsg.MetadataResponse)
+	case slices.Contains(bearOnProducing, q.key):
+		response = q.key.Response()
 	default:
 		return
 	}
@@ -204,8 +239,14 @@ func (c *tappedConn) answer(frame []byte) {
 	if response.IsFlexible() {
 		kmsg.SkipTags(&body)
 	}
+
+	var produced *kmsg.ProduceResponse
 	if response.ReadFrom(body.Src) == nil {
 		c.tap.hear(response)
+		produced = &c.produced
+	}
+	if q.key == kmsg.Produce && c.deliver != nil {
+		c.deliver(produced)
 	}
 }
 
@@ -228,6 +269,11 @@ func (c *tappedConn) end(byClient bool) {
 
 		c.tap.abandoned = c.tap.abandoned || byClient && c.tap.unread[c]
 		delete(c.tap.unread, c)
+
+		c.tap.lost = c.tap.lost || c.unanswered > 0
+		c.tap.unanswered -= c.unanswered
+		c.unanswered = 0
+		c.closed = true
 		close(c.ended)
 	})
 }

@@ -2,6 +2,7 @@ package properties
 
 import (
 	"errors"
+	"regexp"
 	"strings"
 )
 
@@ -9,12 +10,15 @@ import (
 type Login struct {
 	Module  string
 	Options map[string]string
+	// Unshowable names the options that follow a secret with no quotes. If that has a space, they are the rest of it.
+	Unshowable []string
 }
 
 // token is a word, a quoted text or a symbol.
 type token struct {
 	text   string
 	symbol bool // A symbol is one of = ; { } outside quotes.
+	quoted bool
 }
 
 func (t token) is(symbol string) bool { return t.symbol && t.text == symbol }
@@ -49,6 +53,8 @@ func ParseLoginFile(text string) (Login, error) {
 	return Login{}, errors.New("there is no KafkaClient { ... } section")
 }
 
+var secretOption = regexp.MustCompile(`(?i)password|secret|token$`)
+
 // parseModule reads one login module, and returns the tokens after its semicolon.
 // The semicolon may be missing if the tokens end there.
 func parseModule(tokens []token) (login Login, rest []token, err error) {
@@ -64,6 +70,7 @@ func parseModule(tokens []token) (login Login, rest []token, err error) {
 
 	login = Login{Module: tokens[0].text, Options: map[string]string{}}
 	rest = tokens[2:]
+	inSecret := false
 	for len(rest) > 0 {
 		if rest[0].is(";") {
 			return login, rest[1:], nil
@@ -74,6 +81,11 @@ func parseModule(tokens []token) (login Login, rest []token, err error) {
 
 		name, value := rest[0].text, rest[2].text
 		login.Options[name] = value
+
+		if inSecret {
+			login.Unshowable = append(login.Unshowable, name)
+		}
+		inSecret = !rest[2].quoted && (inSecret || secretOption.MatchString(name))
 		rest = rest[3:]
 	}
 	return login, nil, nil
@@ -117,7 +129,7 @@ func tokenize(text string) ([]token, error) {
 			if !closed {
 				return nil, errors.New("a quote is never closed")
 			}
-			tokens = append(tokens, token{text: value})
+			tokens = append(tokens, token{text: value, quoted: true})
 			text = rest
 
 		default:

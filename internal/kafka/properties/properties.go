@@ -4,6 +4,8 @@
 // A properties file is a list of entries, each a key and a value. An entry takes one logical line, which
 // goes on over the next line of the file wherever a line ends in an unescaped backslash.
 //
+// A value may hold references, such as ${file:path:key}, which a config provider replaces by what it reads.
+//
 // JAAS is the syntax of the property sasl.jaas.config, and of a JAAS file. It describes a login, which is
 // the name of a Java login module and that module's options, such as a user name and a password.
 //

@@ -11,12 +11,8 @@
 package recordbatch
 
 import (
-	"bytes"
 	"encoding/binary"
 	"hash/crc32"
-
-	"github.com/twmb/franz-go/pkg/kbin"
-	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 // These are the positions at which the fields of a batch's header start.
@@ -42,6 +38,7 @@ const (
 type Batch struct {
 	Bytes      []byte
 	Records    int64
+	KeyBytes   int64
 	ValueBytes int64
 	PlainBytes int64 // This is its size without compression.
 
@@ -50,62 +47,13 @@ type Batch struct {
 	bodyShift uint32
 }
 
-// RecordBytes returns the encoded size of a record with no key, at a position in its batch.
-func RecordBytes(position, valueBytes int) int {
-	body := recordBodyBytes(position, valueBytes)
-	return kbin.VarintLen(int32(body)) + body
-}
-
-// recordBodyBytes returns the size of a record without the length that precedes it.
-func recordBodyBytes(position, valueBytes int) int {
-	// The attributes, the timestamp delta, the key length and the header count take one byte each.
-	const fixed = 4
-	return fixed + kbin.VarintLen(int32(position)) + kbin.VarintLen(int32(valueBytes)) + valueBytes
-}
-
-// Encode builds a batch of records with no keys. A nil compressor leaves it uncompressed.
-func Encode(values [][]byte, compressor kgo.Compressor) *Batch {
-	b := &Batch{Records: int64(len(values)), PlainBytes: HeaderBytes}
-	for i, value := range values {
-		b.ValueBytes += int64(len(value))
-		b.PlainBytes += int64(RecordBytes(i, len(value)))
-	}
-
-	const (
-		attributes     = 0
-		timestampDelta = 0
-		noKey          = -1
-		headerCount    = 0
-	)
-	data := make([]byte, HeaderBytes, b.PlainBytes)
-	for offsetDelta, value := range values {
-		data = kbin.AppendVarint(data, int32(recordBodyBytes(offsetDelta, len(value))))
-		data = append(data, attributes, timestampDelta)
-		data = kbin.AppendVarint(data, int32(offsetDelta))
-		data = kbin.AppendVarint(data, noKey)
-		data = kbin.AppendVarint(data, int32(len(value)))
-		data = append(data, value...)
-		data = append(data, headerCount)
-	}
-
-	if compressor != nil {
-		compressed, codec := compressor.Compress(new(bytes.Buffer), data[HeaderBytes:])
-		data = append(data[:HeaderBytes:HeaderBytes], compressed...)
-		binary.BigEndian.PutUint16(data[atAttributes:], uint16(codec))
-	}
-
-	const noLeaderEpoch = ^uint32(0)
-	binary.BigEndian.PutUint32(data[atLength:], uint32(len(data)-atLeaderEpoch))
-	binary.BigEndian.PutUint32(data[atLeaderEpoch:], noLeaderEpoch)
-	data[atMagic] = 2
-	binary.BigEndian.PutUint32(data[atLastOffsetDelta:], uint32(len(values)-1))
-	binary.BigEndian.PutUint32(data[atCount:], uint32(len(values)))
-
-	body := data[HeaderBytes:]
-	b.Bytes = data
-	b.bodyCRC = crc32.Checksum(body, castagnoli)
-	b.bodyShift = shiftFor(len(body))
-	return b
+// Split returns the batch's body, and a batch that holds only a copy of its header, in the given memory. That one is
+// stamped in its place, so any number of senders can share the body.
+func (b *Batch) Split(header *[HeaderBytes]byte) (head Batch, body []byte) {
+	copy(header[:], b.Bytes)
+	head = *b
+	head.Bytes = header[:]
+	return head, b.Bytes[HeaderBytes:]
 }
 
 // Producer identifies an idempotent sender.

@@ -15,13 +15,23 @@ const (
 	controlBit = 0x20
 )
 
+// currentFormat is the magic byte of a record batch. The messages of formats 0 and 1 have theirs in the same place.
+const currentFormat = 2
+
+// ErrOldFormat means that a log holds messages in place of record batches.
+var ErrOldFormat = errors.New("the log is in a format older than Kafka 0.11")
+
+// OldFormat reports whether data begins with a message of format 0 or 1, which may be shorter than a batch's header.
+func OldFormat(data []byte) bool { return len(data) > atMagic && data[atMagic] < currentFormat }
+
 // View is one whole batch inside a fetch response or a log file.
 type View []byte
 
 // All yields the whole batches in data. A broker may cut the last one short, and that one is left out.
+// It stops before a message of another format, whose fields lie elsewhere.
 func All(data []byte) iter.Seq[View] {
 	return func(yield func(View) bool) {
-		for len(data) >= HeaderBytes {
+		for len(data) >= HeaderBytes && data[atMagic] == currentFormat {
 			size := atLeaderEpoch + int64(binary.BigEndian.Uint32(data[atLength:]))
 			if size < HeaderBytes || size > int64(len(data)) {
 				return
@@ -82,11 +92,6 @@ type Records struct {
 
 // Records decompresses the batch if need be, and stands before the first record at or after an offset.
 func (v View) Records(from int64, decompressor kgo.Decompressor) (Records, error) {
-	if v[atMagic] != 2 {
-		return Records{}, errors.New(
-			"the log is in a format older than Kafka 0.11, which needs --engine client")
-	}
-
 	r := Records{Left: v.Count(), first: v.FirstOffset(), data: v[HeaderBytes:]}
 	if v.Codec() != kgo.CodecNone {
 		plain, err := decompressor.Decompress(r.data, v.Codec())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/jcmturner/gokrb5/v8/client"
@@ -23,26 +24,24 @@ var impliedOptions = []string{
 	"useTicketCache", "storeKey", "doNotPrompt", "renewTGT", "renewTicket", "refreshKrb5Config",
 }
 
-// kerberosLogin is GSSAPI, with a keytab if there is one, and otherwise with the tickets that kinit cached.
-func kerberosLogin(p Properties, options jaasOptions) (sasl.Mechanism, error) {
-	service := cmp.Or(options.take("serviceName"), p["sasl.kerberos.service.name"], "kafka")
-	principal := cmp.Or(options.take("principal"), p["sasl.kerberos.principal"])
+// kerberos is GSSAPI, with a keytab if there is one, and otherwise with the tickets that kinit cached.
+func (l *login) kerberos() (sasl.Mechanism, error) {
+	service := cmp.Or(l.take("serviceName", "sasl.kerberos.service.name").text, "kafka")
+	principal := l.take("principal", "sasl.kerberos.principal").text
 
-	keytabPath := cmp.Or(options.take("keyTab"), p["sasl.kerberos.keytab"])
-	if strings.EqualFold(options.take("useKeyTab"), "false") {
+	keytabPath := l.take("keyTab", "sasl.kerberos.keytab").text
+	if strings.EqualFold(l.take("useKeyTab").text, "false") {
 		keytabPath = ""
 	}
 
 	defaultCache := fmt.Sprintf("/tmp/krb5cc_%d", os.Getuid())
-	cachePath := cmp.Or(options.take("ticketCache"), os.Getenv("KRB5CCNAME"), defaultCache)
+	cachePath := cmp.Or(l.take("ticketCache").text, os.Getenv("KRB5CCNAME"), defaultCache)
 
-	for _, implied := range impliedOptions {
-		options.take(implied)
-	}
+	l.take(impliedOptions...)
 
 	realms, err := loadRealms()
 	if err != nil {
-		return nil, err
+		return nil, errorIn("sasl.mechanism", "GSSAPI (the default) needs a Kerberos configuration: %w", err)
 	}
 
 	var user *client.Client
@@ -61,22 +60,6 @@ func kerberosLogin(p Properties, options jaasOptions) (sasl.Mechanism, error) {
 		}
 		return kerberos.Auth{Client: user, Service: service, PersistAfterAuth: true}, nil
 	}), nil
-}
-
-// loadRealms reads krb5.conf, and passes over the directives that the library does not support.
-func loadRealms() (*config.Config, error) {
-	path := cmp.Or(javaOption("java.security.krb5.conf"), os.Getenv("KRB5_CONFIG"), "/etc/krb5.conf")
-	text, err := files.ReadText(path)
-	if err != nil {
-		return nil, errorIn("sasl.mechanism", "GSSAPI (the default) needs a Kerberos configuration: %w", err)
-	}
-
-	realms, err := config.NewFromString(text)
-	_, unsupported := errors.AsType[config.UnsupportedDirective](err)
-	if err != nil && !unsupported {
-		return nil, errorIn("sasl.mechanism", "the Kerberos configuration: %w", err)
-	}
-	return realms, nil
 }
 
 func keytabUser(path, principal string, realms *config.Config) (*client.Client, error) {
@@ -98,10 +81,18 @@ func keytabUser(path, principal string, realms *config.Config) (*client.Client, 
 	return client.NewWithKeytab(name, realm, keys, realms, client.DisablePAFXFAST(true)), nil
 }
 
+// otherCache matches the name of a ticket cache that is not a file, such as KEYRING:persistent:1000.
+var otherCache = regexp.MustCompile(`^([A-Z]{2,}):`)
+
 func cachedUser(path string, realms *config.Config) (user *client.Client, err error) {
+	const advice = "set KRB5CCNAME to FILE:PATH and run kinit"
+	if kind := otherCache.FindStringSubmatch(path); kind != nil {
+		return nil, fmt.Errorf("kperf cannot read a ticket cache of the type %s; %s", kind[1], advice)
+	}
+
 	data, err := files.Read(path, files.MaxConfigBytes)
 	if err != nil {
-		return nil, fmt.Errorf("there is no keyTab option and no ticket cache file; run kinit (%w)", err)
+		return nil, fmt.Errorf("there is no keyTab option and no ticket cache file; %s (%w)", advice, err)
 	}
 
 	damaged := fmt.Errorf("%s is not a ticket cache", path)

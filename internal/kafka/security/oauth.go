@@ -1,130 +1,123 @@
 package security
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"net/http"
-	"net/url"
+	"maps"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/sasl"
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
-	"golang.org/x/oauth2"
-	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/kperf/kperf/internal/units"
 )
 
 const tokenEndpoint = "sasl.oauthbearer.token.endpoint.url"
 
-// clientCredentials is OAUTHBEARER with a token from OAuth's client credentials grant.
-func clientCredentials(p Properties, options jaasOptions) (sasl.Mechanism, error) {
-	grant, err := readGrant(p, options)
+// bearer is OAUTHBEARER, with a token from wherever the settings say.
+func (l *login) bearer() (sasl.Mechanism, error) {
+	extensions := l.takeAll("extension_")
+	maps.Copy(extensions, l.takeAll("oauth.sasl.extension."))
+	longestLife := l.take("oauth.max.token.expiry.seconds")
+
+	fetch, err := l.tokenSource(extensions)
 	if err != nil {
 		return nil, err
 	}
 
-	extensions := map[string]string{}
-	serverTrust := Properties{}
-	for name := range options {
-		if extension, ok := strings.CutPrefix(name, "extension_"); ok {
-			extensions[extension] = options.take(name)
-		} else if strings.HasPrefix(name, "ssl.") { // As in Java, these are for the token server.
-			serverTrust[name] = options.take(name)
-		}
+	err = addExtensions(extensions, l.take("sasl.oauthbearer.extensions"))
+	if err != nil {
+		return nil, err
 	}
 
-	trust, err := loadTLS(serverTrust)
+	cache := &tokenCache{fetch: fetch, now: time.Now}
+	cache.longestLife, err = longestLife.seconds(0)
 	if err != nil {
-		return nil, &Error{jaasProperty, err}
-	}
-	transport := &http.Transport{
-		Proxy:             http.ProxyFromEnvironment,
-		TLSClientConfig:   trust,
-		DisableKeepAlives: true,
-	}
-	source := &tokenSource{
-		config: grant,
-		client: &http.Client{Transport: transport, Timeout: 6 * time.Second},
+		return nil, err
 	}
 
 	return oauth.Oauth(func(ctx context.Context) (oauth.Auth, error) {
-		token, err := source.token(ctx)
-		return oauth.Auth{Token: token, Extensions: extensions}, err
+		token, err := cache.get(ctx)
+		if err != nil {
+			return oauth.Auth{}, &LoginError{err}
+		}
+
+		l.secrets.addToken(token)
+		return oauth.Auth{Token: token, Extensions: extensions}, nil
 	}), nil
 }
 
-// readGrant finds out where to ask for a token, and as whom. A property wins over Apache's JAAS option,
-// which wins over Strimzi's.
-func readGrant(p Properties, options jaasOptions) (clientcredentials.Config, error) {
-	pick := func(option, strimzi string, names ...string) string {
-		_, value := p.first(names...)
-		return cmp.Or(value, options.take(option), options.take(strimzi))
-	}
-	grant := clientcredentials.Config{
-		TokenURL: pick("tokenEndpointUrl", "oauth.token.endpoint.uri", tokenEndpoint),
-		ClientID: pick("clientId", "oauth.client.id",
-			"sasl.oauthbearer.client.credentials.client.id", "sasl.oauthbearer.client.id"),
-		ClientSecret: pick("clientSecret", "oauth.client.secret",
-			"sasl.oauthbearer.client.credentials.client.secret", "sasl.oauthbearer.client.secret"),
-		Scopes: strings.Fields(pick("scope", "oauth.scope", "sasl.oauthbearer.scope")),
+// tokenSource chooses where tokens come from. A source with extensions of its own adds them.
+func (l *login) tokenSource(extensions map[string]string) (tokenSource, error) {
+	// Google's handler gives way to an address, such as that of Google's own local token server.
+	if l.names("GcpLoginCallbackHandler") && l.properties[tokenEndpoint] == "" {
+		return l.googleToken, nil
 	}
 
-	address, err := url.Parse(grant.TokenURL)
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
-		return grant, errorIn(tokenEndpoint,
-			"OAUTHBEARER needs the http or https address of a token server here")
-	}
-	if grant.ClientID == "" || grant.ClientSecret == "" {
-		return grant, errorIn(jaasProperty,
-			"OAUTHBEARER needs clientId and clientSecret, here or in sasl.oauthbearer.client.credentials.*")
-	}
-	return grant, nil
-}
-
-// tokenSource shares one token among all connections.
-type tokenSource struct {
-	config clientcredentials.Config
-	client *http.Client
-
-	mu        sync.Mutex
-	current   string
-	refreshAt time.Time
-}
-
-// token fetches anew after half of a token's life, so a broker's call to re-authenticate always gets
-// a fresh one.
-func (s *tokenSource) token(ctx context.Context) (string, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-
-	if time.Now().Before(s.refreshAt) {
-		return s.current, nil
+	server := l.takeTokenServer()
+	grant := l.takeGrant()
+	ready := rotating{inline: l.takeSecret("oauth.access.token"), file: l.take("oauth.access.token.location")}
+	if path, isFile := filePath(server.address.text); isFile && !ready.given() {
+		ready.file = setting{name: server.address.name, text: path}
 	}
 
-	token, err := s.config.Token(context.WithValue(ctx, oauth2.HTTPClient, s.client))
-	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
-		// The body is left out: some servers repeat the request in it.
-		status := refusal.Response.StatusCode
-		err = fmt.Errorf("the token server answered HTTP %d; check the client id, secret and scope", status)
-		return "", &LoginError{err}
+	if err := l.checkMethod(); err != nil {
+		return nil, err
 	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		err = failure.Err // The address is left out, because it may hold a secret.
-	}
+
+	librdkafkas, err := l.take("enable.sasl.oauthbearer.unsecure.jwt").on(false)
 	if err != nil {
-		return "", &LoginError{fmt.Errorf("no token from %s: %w", tokenEndpoint, err)}
+		return nil, err
 	}
+	wantsUnsecured := !server.address.given() && (librdkafkas || l.hasUnsecuredOptions())
 
-	// With no stated expiry the half-life is negative, and every connection fetches its own token.
-	s.current = token.AccessToken
-	s.refreshAt = time.Now().Add(time.Until(token.Expiry) / 2)
-	return s.current, nil
+	switch {
+	case ready.given():
+		return readyToken(ready)
+	case l.names("FileJwtRetriever"):
+		return nil, server.address.mistake("FileJwtRetriever needs the file: address of a token here")
+	case l.names("OAuthBearerUnsecuredLoginCallbackHandler"), wantsUnsecured:
+		return l.unsecuredToken(librdkafkas, extensions)
+	}
+	return server.source(grant)
 }
 
-// LoginError means that credentials could not be had, before any broker was asked.
-type LoginError struct{ Err error }
+// checkMethod checks librdkafka's choice of where tokens come from.
+func (l *login) checkMethod() error {
+	if method := l.take("sasl.oauthbearer.method"); method.given() {
+		if _, err := units.Choice(method.text, "default", "oidc"); err != nil {
+			return method.mistake("%w", err)
+		}
+	}
 
-func (e *LoginError) Error() string { return e.Err.Error() }
+	metadata := l.take("sasl.oauthbearer.metadata.authentication.type")
+	if metadata.given() && !strings.EqualFold(metadata.text, "none") {
+		return metadata.mistake("kperf has no %s login; save a token in a file, and set %s to its file: address",
+			metadata.text, tokenEndpoint)
+	}
+	return nil
+}
+
+// readyToken is a token that someone else fetched. Its life is unknown, so each login reads it again.
+func readyToken(ready rotating) (tokenSource, error) {
+	if _, err := ready.read(); err != nil {
+		return nil, err
+	}
+
+	return func(context.Context) (token, error) {
+		text, err := ready.read()
+		return token{text: text}, err
+	}, nil
+}
+
+// addExtensions adds librdkafka's list of SASL extensions to the others.
+func addExtensions(extensions map[string]string, list setting) error {
+	for pair := range strings.FieldsFuncSeq(list.text, func(r rune) bool { return r == ',' }) {
+		name, value, isPair := strings.Cut(strings.TrimSpace(pair), "=")
+		if !isPair || name == "" {
+			return list.mistake("expected a list of the form name=value,name=value")
+		}
+		extensions[name] = value
+	}
+	return nil
+}

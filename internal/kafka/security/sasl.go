@@ -2,10 +2,7 @@ package security
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"os"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,96 +10,72 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/plain"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
-	"github.com/kperf/kperf/internal/files"
-	"github.com/kperf/kperf/internal/kafka/properties"
 	"github.com/kperf/kperf/internal/units"
 )
 
-const jaasProperty = "sasl.jaas.config"
-
 var mechanisms = []string{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM", "GSSAPI"}
 
-// jaasOptions are the options of a login module. Reading one removes it, so the rest can be reported.
-type jaasOptions map[string]string
+// loadSASL fills in all that concerns the login. It lists the unused options even if it finds a mistake,
+// because a misspelt option is a likely cause.
+func (c *Credentials) loadSASL(p Properties) error {
+	property, name := p.first("sasl.mechanism", "sasl.mechanisms")
+	name, err := units.Choice(cmp.Or(name, "GSSAPI"), mechanisms...)
+	if err != nil {
+		return &Error{property, err}
+	}
 
-func (o jaasOptions) take(name string) string {
-	defer delete(o, name)
-	return o[name]
+	l, err := loadLogin(p)
+	if err != nil {
+		return err
+	}
+
+	passwordModule := strings.Contains(l.module, "Plain") || strings.Contains(l.module, "Scram")
+	if name == "GSSAPI" && (passwordModule || p["sasl.username"] != "") {
+		return errorIn(property, "it is GSSAPI, Java's default, but the credentials are for PLAIN or SCRAM; set it")
+	}
+
+	c.SASL, err = l.mechanism(name)
+	for _, option := range slices.Sorted(maps.Keys(l.options)) {
+		if slices.Contains(l.unshowable, option) {
+			option = "after a secret that has no quotes"
+		}
+		c.Unused = append(c.Unused, option)
+	}
+	c.secrets = l.secrets
+
+	foreign := l.foreignClasses()
+	if err != nil && len(foreign) > 0 {
+		return errorIn(foreign[0].Property, "kperf cannot run %s, and cannot log in without it (%v)",
+			foreign[0].Name, err)
+	}
+	if err != nil {
+		return err
+	}
+
+	c.NotRun = foreign
+	c.Idle = l.idleProperties()
+	return nil
 }
 
-func loadSASL(p Properties) (mechanism sasl.Mechanism, unused []string, err error) {
-	property, name := p.first("sasl.mechanism", "sasl.mechanisms")
-	name, err = units.Choice(cmp.Or(name, "GSSAPI"), mechanisms...)
-	if err != nil {
-		return nil, nil, &Error{property, err}
-	}
-
-	login, err := loadLogin(p)
-	if err != nil {
-		return nil, nil, err
-	}
-	options := jaasOptions(login.Options)
-
-	_, handler := p.first("sasl.login.callback.handler.class", "sasl.client.callback.handler.class")
+func (l *login) mechanism(name string) (sasl.Mechanism, error) {
 	switch {
 	case name == "AWS_MSK_IAM":
-		mechanism, err = awsIAM(options)
-	case name == "OAUTHBEARER" && strings.HasSuffix(handler, "IAMOAuthBearerLoginCallbackHandler"):
-		mechanism, err = awsBearer(options)
+		return l.awsIAM()
+	case name == "OAUTHBEARER" && l.names("IAMOAuthBearerLoginCallbackHandler"):
+		return l.awsBearer()
 	case name == "OAUTHBEARER":
-		mechanism, err = clientCredentials(p, options)
+		return l.bearer()
 	case name == "GSSAPI":
-		passwordModule := strings.Contains(login.Module, "Plain") || strings.Contains(login.Module, "Scram")
-		if passwordModule || p["sasl.username"] != "" {
-			return nil, nil, errorIn(property,
-				"it is GSSAPI, Java's default, but the credentials are for PLAIN or SCRAM; set it")
-		}
-		mechanism, err = kerberosLogin(p, options)
-	default:
-		mechanism, err = passwordLogin(name, p, options)
+		return l.kerberos()
 	}
-
-	return mechanism, slices.Sorted(maps.Keys(options)), err
+	return l.password(name)
 }
 
-// loadLogin reads sasl.jaas.config, or else the JAAS file that Apache's scripts would have used.
-func loadLogin(p Properties) (properties.Login, error) {
-	if text := p[jaasProperty]; text != "" {
-		login, err := properties.ParseLogin(text)
-		if err != nil {
-			return login, &Error{jaasProperty, err}
-		}
-		return login, nil
-	}
-
-	path := javaOption("java.security.auth.login.config")
-	if path == "" {
-		return properties.Login{}, nil
-	}
-
-	text, err := files.ReadText(path)
-	if err != nil {
-		return properties.Login{}, &Error{"KAFKA_OPTS", err}
-	}
-	login, err := properties.ParseLoginFile(text)
-	if err != nil {
-		return login, &Error{"KAFKA_OPTS", fmt.Errorf("%s: %w", path, err)}
-	}
-	return login, nil
-}
-
-// javaOption returns the path that -Dname=path gives in KAFKA_OPTS.
-func javaOption(name string) string {
-	option := regexp.MustCompile(`-D` + regexp.QuoteMeta(name) + `==?(?:"([^"]*)"|'([^']*)'|([^\s"']+))`)
-	if found := option.FindStringSubmatch(os.Getenv("KAFKA_OPTS")); found != nil {
-		return strings.TrimPrefix(cmp.Or(found[1:]...), "file:")
-	}
-	return ""
-}
-
-func passwordLogin(name string, p Properties, options jaasOptions) (sasl.Mechanism, error) {
-	user := cmp.Or(options.take("username"), p["sasl.username"])
-	password := cmp.Or(options.take("password"), p["sasl.password"])
+// password is PLAIN or SCRAM.
+func (l *login) password(name string) (sasl.Mechanism, error) {
+	user := l.takeSecret("username", "sasl.username").text
+	password := l.takeSecret("password", "sasl.password").text
+	isToken := name != "PLAIN" && strings.EqualFold(l.take("tokenauth").text, "true")
 	if user == "" || password == "" {
 		return nil, errorIn(jaasProperty,
 			"%s needs a username and a password, here or in sasl.username and sasl.password", name)
@@ -112,7 +85,7 @@ func passwordLogin(name string, p Properties, options jaasOptions) (sasl.Mechani
 		return plain.Auth{User: user, Pass: password}.AsMechanism(), nil
 	}
 
-	auth := scram.Auth{User: user, Pass: password, IsToken: options.take("tokenauth") == "true"}
+	auth := scram.Auth{User: user, Pass: password, IsToken: isToken}
 	if name == "SCRAM-SHA-256" {
 		return auth.AsSha256Mechanism(), nil
 	}

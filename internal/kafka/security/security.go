@@ -1,9 +1,13 @@
 // Package security turns a Java client's ssl.* and sasl.* properties into a TLS configuration
 // and a SASL mechanism. Its errors name properties and files, never values that could be secret.
+//
+// A login is what the properties and the JAAS module say together, and a setting is one value of either.
+// With OAUTHBEARER, a source makes or fetches tokens. A token server gives one in exchange for a grant, such
+// as a client's secret or an assertion, which is a token that the client signed itself.
 package security
 
 import (
-	"crypto/tls"
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -27,10 +31,23 @@ func (p Properties) first(names ...string) (name, value string) {
 
 // Credentials is how to connect. A nil field is not used.
 type Credentials struct {
-	TLS    *tls.Config
-	SASL   sasl.Mechanism
+	TLS  *TLS
+	SASL sasl.Mechanism
+
 	Unused []string // Unused lists the JAAS options that kperf does not read.
+	Idle   []string // Idle lists the properties that are for another kind of login.
+	NotRun []Class  // NotRun lists the user's own classes, in whose place kperf logs in the standard way.
+
+	secrets *secrets
 }
+
+// Redact makes what a server said of a login fit to print: one short line that repeats no secret.
+func (c Credentials) Redact(text string) string { return c.secrets.redact(text) }
+
+// LoginError means that credentials could not be had, before any broker was asked.
+type LoginError struct{ Err error }
+
+func (e *LoginError) Error() string { return e.Err.Error() }
 
 // Error is a mistake in one property.
 type Error struct {
@@ -59,6 +76,7 @@ func (p Properties) Protocol() (string, error) {
 }
 
 // Load reads every key store and credential. It makes no connection.
+// The unused JAAS options are listed even if there is an error.
 func Load(p Properties) (Credentials, error) {
 	var c Credentials
 	protocol, err := p.Protocol()
@@ -66,15 +84,12 @@ func Load(p Properties) (Credentials, error) {
 		return c, err
 	}
 
+	var tlsErr, saslErr error
 	if strings.HasSuffix(protocol, "SSL") {
-		c.TLS, err = loadTLS(p)
-		if err != nil {
-			return c, err
-		}
+		c.TLS, tlsErr = loadTLS(p)
 	}
-
 	if strings.HasPrefix(protocol, "SASL") {
-		c.SASL, c.Unused, err = loadSASL(p)
+		saslErr = c.loadSASL(p)
 	}
-	return c, err
+	return c, cmp.Or(tlsErr, saslErr)
 }

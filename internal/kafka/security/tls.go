@@ -1,9 +1,12 @@
 package security
 
 import (
+	"bytes"
 	"crypto"
 	"crypto/tls"
 	"crypto/x509"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -31,7 +34,7 @@ var (
 	}
 )
 
-func loadTLS(p Properties) (*tls.Config, error) {
+func loadTLS(p Properties) (*TLS, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if err := restrict(config, p); err != nil {
 		return nil, err
@@ -43,11 +46,15 @@ func loadTLS(p Properties) (*tls.Config, error) {
 		return nil, err
 	}
 
-	algorithm, set := p["ssl.endpoint.identification.algorithm"]
-	if set && (algorithm == "" || strings.EqualFold(algorithm, "none")) {
-		skipHostName(config)
+	const verification = "enable.ssl.certificate.verification"
+	verifies, err := setting{name: verification, text: p[verification]}.on(true)
+	if err != nil {
+		return nil, err
 	}
-	return config, nil
+
+	algorithm, set := p["ssl.endpoint.identification.algorithm"]
+	anyName := set && (algorithm == "" || strings.EqualFold(algorithm, "none"))
+	return &TLS{config: config, skipChain: !verifies, skipHostName: anyName}, nil
 }
 
 // addTrust replaces the system's certificate authorities with those of the trust store, if there is one.
@@ -101,21 +108,6 @@ func restrict(config *tls.Config, p Properties) error {
 	return nil
 }
 
-// skipHostName turns off the check of the broker's name. It still verifies the chain of certificates,
-// which InsecureSkipVerify alone would not.
-func skipHostName(config *tls.Config) {
-	roots := config.RootCAs
-	config.InsecureSkipVerify = true
-	config.VerifyConnection = func(state tls.ConnectionState) error {
-		options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
-		for _, certificate := range state.PeerCertificates[1:] {
-			options.Intermediates.AddCert(certificate)
-		}
-		_, err := state.PeerCertificates[0].Verify(options)
-		return err
-	}
-}
-
 // addIdentity loads the client's key and certificate for mutual TLS, if there are any.
 func addIdentity(config *tls.Config, p Properties) error {
 	_, keyPassword := p.first("ssl.key.password", "ssl.keystore.password")
@@ -167,12 +159,12 @@ func (p Properties) store(
 	if text == "" {
 		var path string
 		property, path = p.first(from.locations...)
-		if path == "" {
+		if path == "" || property == "ssl.ca.location" && path == "probe" { // This asks for the system's.
 			return store{}, "", nil
 		}
 
 		var err error
-		data, err = files.Read(path, 10*files.MaxConfigBytes)
+		data, err = readStore(path)
 		if err != nil {
 			return store{}, "", &Error{property, err}
 		}
@@ -183,4 +175,22 @@ func (p Properties) store(
 		return store{}, "", &Error{property, err}
 	}
 	return opened, property, nil
+}
+
+// readStore reads a file, or joins the PEM files in a folder, which librdkafka takes as its authorities.
+func readStore(path string) ([]byte, error) {
+	const limit = 10 * files.MaxConfigBytes
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return files.Read(path, limit)
+	}
+
+	entries, err := os.ReadDir(path)
+	var joined []byte
+	for _, entry := range entries {
+		data, _ := files.Read(filepath.Join(path, entry.Name()), limit) // It may be a folder or a dead link.
+		if bytes.Contains(data, []byte("-----BEGIN")) {
+			joined = append(joined, data...)
+		}
+	}
+	return joined, err
 }

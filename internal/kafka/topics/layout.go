@@ -6,7 +6,7 @@
 //
 // A topic or group that kperf makes for one run has a temporary name, which carries a checksum so that it
 // cannot be mistaken for a user's own. The names of one run share a stem. A temporary topic or group that
-// outlives its run, as after a crash, is a leftover, and [FindLeftovers] finds it.
+// outlives its run, as after a crash, is a leftover, and [FindLeftovers] finds it. A [Lease] shows that a run is alive.
 package topics
 
 import (
@@ -30,8 +30,8 @@ type Partition struct {
 	ID      int32
 }
 
-// AddTo makes a fetch ask for the partition, from an offset.
-func (p Partition) AddTo(request *kmsg.FetchRequest, offset int64, maxBytes int32) {
+// AddTo makes a fetch ask for the partition, from an offset. It returns the entry that it added.
+func (p Partition) AddTo(request *kmsg.FetchRequest, offset int64, maxBytes int32) *kmsg.FetchRequestTopicPartition {
 	last := len(request.Topics) - 1
 	if last < 0 || request.Topics[last].Topic != p.Topic {
 		request.Topics = append(request.Topics, kmsg.FetchRequestTopic{Topic: p.Topic, TopicID: p.TopicID})
@@ -44,6 +44,7 @@ func (p Partition) AddTo(request *kmsg.FetchRequest, offset int64, maxBytes int3
 
 	topic := &request.Topics[len(request.Topics)-1]
 	topic.Partitions = append(topic.Partitions, wanted)
+	return &topic.Partitions[len(topic.Partitions)-1]
 }
 
 // Layout numbers the partitions that a run uses from 0, topic by topic.

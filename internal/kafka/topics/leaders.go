@@ -23,6 +23,8 @@ const metadataLag = 10 * time.Second
 type Leadership struct {
 	// Of holds the leader of each slot, or -1 if none was ever known.
 	Of []int32
+	// Epochs holds the leader epoch of each slot, or -1 if the cluster gives none.
+	Epochs []int32
 	// Slots holds the slots that each broker leads.
 	Slots map[int32][]int
 	// Brokers lists the brokers that lead something, in order.
@@ -45,6 +47,7 @@ func FollowLeaders(ctx context.Context, cl *kgo.Client, layout *Layout) (*Leader
 	l := &Leaders{layout: layout}
 	l.current.Store(&Leadership{
 		Of:        slices.Repeat([]int32{-1}, len(layout.Partitions)),
+		Epochs:    slices.Repeat([]int32{-1}, len(layout.Partitions)),
 		Addresses: map[int32]string{},
 	})
 
@@ -92,6 +95,7 @@ func (l *Leaders) ask(ctx context.Context, cl *kgo.Client) error {
 	last := l.Current()
 	next := &Leadership{
 		Of:        slices.Clone(last.Of),
+		Epochs:    slices.Clone(last.Epochs),
 		Slots:     map[int32][]int{},
 		Addresses: maps.Clone(last.Addresses),
 		asked:     time.Now(),
@@ -107,6 +111,7 @@ func (l *Leaders) ask(ctx context.Context, cl *kgo.Client) error {
 			slot := l.layout.Slot(*topic.Topic, partition.Partition)
 			if slot >= 0 && partition.Leader >= 0 {
 				next.Of[slot] = partition.Leader
+				next.Epochs[slot] = partition.LeaderEpoch
 			}
 		}
 	}

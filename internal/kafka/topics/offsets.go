@@ -1,13 +1,16 @@
 package topics
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/twmb/franz-go/pkg/kadm"
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/kafka/refusal"
 )
 
 // Edge is an end of a partition.
@@ -29,19 +32,25 @@ const (
 func Offsets(ctx context.Context, cl *kgo.Client, layout *Layout, edge Edge) ([]int64, error) {
 	response, err := OffsetsRequest(layout.Partitions, edge).RequestWith(ctx, cl)
 	if err != nil {
-		return nil, err
+		return nil, fmt.Errorf("cannot list offsets: %w", refusal.In(kmsg.ListOffsets, err))
 	}
 
-	offsets := make([]int64, len(layout.Partitions))
+	const unanswered = -1
+	offsets := slices.Repeat([]int64{unanswered}, len(layout.Partitions))
 	for _, topic := range response.Topics {
 		for _, partition := range topic.Partitions {
-			if err := kerr.ErrorForCode(partition.ErrorCode); err != nil {
+			if err := refusal.Of(kmsg.ListOffsets, partition.ErrorCode, nil); err != nil {
 				return nil, fmt.Errorf("topic %s, partition %d: %w", topic.Topic, partition.Partition, err)
 			}
 			if slot := layout.Slot(topic.Topic, partition.Partition); slot >= 0 {
 				offsets[slot] = partition.Offset
 			}
 		}
+	}
+
+	if slot := slices.Index(offsets, unanswered); slot >= 0 {
+		partition := layout.Partitions[slot]
+		return nil, fmt.Errorf("topic %s, partition %d: %w", partition.Topic, partition.ID, errLeftOut)
 	}
 	return offsets, nil
 }
@@ -100,6 +109,6 @@ func Trim(ctx context.Context, cl *kgo.Client, layout *Layout, before []int64) e
 		offsets.AddOffset(partition.Topic, partition.ID, before[slot], noLeaderEpoch)
 	}
 
-	_, err := kadm.NewClient(cl).DeleteRecords(ctx, offsets)
-	return err
+	responses, err := kadm.NewClient(cl).DeleteRecords(ctx, offsets)
+	return cmp.Or(err, responses.Error())
 }

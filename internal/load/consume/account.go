@@ -124,19 +124,17 @@ func (g *Group) done(now time.Time) bool {
 	return limits.Duration > 0 && !g.start.IsZero() && now.Sub(g.start) >= limits.Duration
 }
 
-// state reports whether the group has reached a limit, or else has read nothing for the timeout.
-// It is neither while a claim is in progress.
-func (g *Group) state(now time.Time) (done, idle bool) {
+// state reports whether the group has reached a limit, or else for how long it has read nothing.
+// It is neither done nor silent while a claim is in progress.
+func (g *Group) state(now time.Time) (done bool, silence time.Duration) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 
 	if g.inProgress > 0 {
-		return false, false
+		return false, 0
 	}
 	if g.done(now) {
-		return true, false
+		return true, 0
 	}
-
-	silence := min(now.Sub(g.lastRead), now.Sub(g.consumers.began))
-	return false, silence >= g.consumers.spec.Timeout
+	return false, min(now.Sub(g.lastRead), now.Sub(g.consumers.began))
 }

@@ -39,12 +39,24 @@ func (m *member) poll() {
 			return
 		}
 
+		// franz-go may list a truncation after the records that it has read since.
+		fetches.EachError(func(topic string, partition int32, err error) {
+			loss, truncated := errors.AsType[*kgo.ErrDataLoss](err)
+			if slot := m.spec.Layout.Slot(topic, partition); truncated && slot >= 0 {
+				m.rewind(slot, loss.ConsumedTo, loss.ResetTo)
+			}
+		})
+
+		var outOfRange []int // slots
 		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 			if p.Topic != "" && endsReading(p.Err) {
 				m.group.consumers.failFetch(p.Topic, p.Err)
 			}
 
 			slot := m.spec.Layout.Slot(p.Topic, p.Partition)
+			if slot >= 0 && errors.Is(p.Err, kerr.OffsetOutOfRange) {
+				outOfRange = append(outOfRange, slot)
+			}
 			if !more || slot < 0 || len(p.Records) == 0 {
 				return
 			}
@@ -56,8 +68,33 @@ func (m *member) poll() {
 		})
 
 		fetches.EachRecord((*kgo.Record).Recycle)
+		m.resetOffsets(outOfRange)
 		m.rewindAtEnd()
 		m.cl.AllowRebalance()
+	}
+}
+
+// resetOffsets moves franz-go on in partitions that lack the offset that it asked for. If that fails, the next fetch
+// brings the same error.
+func (m *member) resetOffsets(slots []int) {
+	seeks := offsetsByTopic{}
+	for _, slot := range slots {
+		m.mu.Lock()
+		c := m.cursors[slot]
+		m.mu.Unlock()
+		if c == nil {
+			continue
+		}
+
+		// Only this goroutine moves the count while a poll holds rebalances back.
+		if j, err := m.findJump(slot, c.counted); err == nil {
+			m.land(slot, c.counted, j)
+			seeks.set(m.spec.Layout.Partitions[slot], j.to)
+		}
+	}
+
+	if len(seeks) > 0 {
+		m.cl.SetOffsets(seeks)
 	}
 }
 
@@ -72,10 +109,6 @@ func endsReading(err error) bool {
 // It moves free on by the processing time that it simulates.
 func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool {
 	slow := m.group.consumers.slow
-	if m.spec.Inspect == nil {
-		records = m.notYetCounted(slot, records)
-	}
-
 	for len(records) > 0 && m.reading.Err() == nil {
 		// A step is all the records that are left, or only one while each takes processing time.
 		step := len(records)
@@ -127,22 +160,6 @@ func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool 
 	return true
 }
 
-// notYetCounted drops the offsets that come a second time. That happens after log truncation: franz-go
-// rewinds when a new leader says that its log ends earlier.
-func (m *member) notYetCounted(slot int, records []*kgo.Record) []*kgo.Record {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-
-	c := m.cursors[slot]
-	if c == nil {
-		return records
-	}
-	for len(records) > 0 && records[0].Offset < c.counted {
-		records = records[1:]
-	}
-	return records
-}
-
 // untilMarker counts the records before the first transaction marker.
 func untilMarker(records []*kgo.Record) int {
 	for i, record := range records {
@@ -177,15 +194,10 @@ func (m *member) rewindAtEnd() {
 		}
 	}
 
-	starts := map[string]map[int32]kgo.EpochOffset{}
+	starts := offsetsByTopic{}
 	for slot, c := range m.cursors {
 		c.counted = m.spec.Start[slot]
-
-		partition := m.spec.Layout.Partitions[slot]
-		if starts[partition.Topic] == nil {
-			starts[partition.Topic] = map[int32]kgo.EpochOffset{}
-		}
-		starts[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: c.counted}
+		starts.set(m.spec.Layout.Partitions[slot], c.counted)
 	}
 	m.mu.Unlock()
 

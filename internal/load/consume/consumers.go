@@ -13,9 +13,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/ranges"
 	"github.com/kperf/kperf/internal/load/traffic"
+	"github.com/kperf/kperf/internal/load/verify"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/wait"
 )
@@ -27,19 +29,27 @@ type Spec struct {
 	Leaders *topics.Leaders
 	Groups  []string
 	Members int  // in each group
-	Shared  bool // the groups have members that are not kperf's
+	Open    bool // other processes may know the groups' names, and so be members too
+	Timed   bool // the reading ends after a duration
 	Batch   bool // use the batch engine
 
 	Start      []int64 // by slot: where a group with no committed offset starts
 	SkipOlder  bool    // start there even if an earlier offset is committed
+	FromLatest bool    // go on at the end of a partition that lacks the offset asked for
 	RereadFrom []int64 // by slot: on reaching these offsets go back to Start; nil to read on
 
 	Timeout    time.Duration // how long a group may read nothing, and how long it may take to join
 	Processing time.Duration // simulated work for each record
 
+	Notify func(message string) // is told of long waits
+
 	// Inspect, if set, sees every record, transaction markers included, and says how many of them and how
 	// many bytes count. It needs the client engine.
 	Inspect func(group, slot int, records []*kgo.Record, at time.Time) (count, bytes int64)
+	// InspectBatch does the same under the batch engine. A batch counts whole, so it cannot go with a limit of records.
+	InspectBatch func(group int, arrival verify.Arrival, decompressor kgo.Decompressor) (verify.Counted, error)
+	// Truncated, if set, is told when a group goes back to an offset because the log was cut back to it.
+	Truncated func(group, slot int, offset int64)
 }
 
 // Limits end and throttle each group's reading. Zero is no limit.
@@ -66,8 +76,12 @@ type Consumers struct {
 	hurry   context.CancelFunc      // ends slow
 	slow    context.Context         // ends when processing time is no longer spent
 
-	expiring sync.Mutex
-	expired  []ranges.Set // by slot
+	expiring   sync.Mutex
+	expired    []ranges.Set // by slot
+	firstReset Reset
+	resets     int
+
+	refusals refusals
 
 	committing sync.Mutex
 	commits    Commits
@@ -87,12 +101,16 @@ func Join(ctx context.Context, spec Spec) (*Consumers, error) {
 	// Every member starts before any group is waited for, so that the groups form at the same time.
 	began := time.Now()
 	var err error
-	for number, name := range spec.Groups {
-		g := &Group{Name: name, number: number, consumers: c}
+	for number := range spec.Groups {
+		g := newGroup(c, number)
 		c.Groups = append(c.Groups, g)
 		for range spec.Members {
 			addErr := g.Add(ctx)
 			err = cmp.Or(err, addErr)
+		}
+
+		if spec.Open && spec.Client.Consumer.Protocol == client.ServerSide {
+			go g.followRoster()
 		}
 	}
 
@@ -114,6 +132,7 @@ func Join(ctx context.Context, spec Spec) (*Consumers, error) {
 func (c *Consumers) Release(limits Limits, measuring func()) {
 	c.limits = limits
 	c.began = time.Now()
+	c.refusals.forgetRetriable()
 	c.measure = sync.OnceFunc(func() {
 		c.traffic.Reset()
 		measuring()
@@ -144,8 +163,9 @@ func (c *Consumers) Wait(ctx context.Context) (idled bool) {
 	for c.Err() == nil && wait.For(ctx, 2*time.Millisecond) {
 		var anyIdle, anyBusy bool
 		for _, g := range c.Groups {
-			done, idle := g.state(time.Now())
-			if idle {
+			done, silence := g.state(time.Now())
+			idle := silence >= c.spec.Timeout
+			if idle && !g.awaitsShare(silence) {
 				anyIdle = true
 			} else if !done {
 				anyBusy = true
@@ -174,28 +194,11 @@ func (c *Consumers) Err() error {
 	return err
 }
 
-// Stop ends the reading, after which the totals stand still.
-func (c *Consumers) Stop() {
-	c.fail(errClosed)
-	for _, m := range c.members() {
-		m.readers.Wait()
-	}
-}
-
 func (c *Consumers) members() (all []*member) {
 	for _, g := range c.Groups {
 		all = slices.Concat(all, g.present())
 	}
 	return all
-}
-
-// Close stops reading, commits what was counted, and leaves the groups.
-func (c *Consumers) Close() {
-	c.Stop()
-
-	// All commit before any leaves, because a leave starts a rebalance that can turn a commit down.
-	c.onAllMembers((*member).finish)
-	c.onAllMembers((*member).leave)
 }
 
 // onAllMembers runs a step for all present members at the same time, and waits until each is through it.
@@ -207,6 +210,8 @@ func (c *Consumers) onAllMembers(step func(*member)) {
 	all.Wait()
 }
 
-func (c *Consumers) failFetch(topic string, err error) {
-	c.fail(fmt.Errorf("cannot read topic %s: %w", topic, err))
+func (c *Consumers) failFetch(topic string, err error) { c.failReading(topic, kmsg.Fetch, err) }
+
+func (c *Consumers) failReading(topic string, request kmsg.Key, err error) {
+	c.fail(fmt.Errorf("cannot read topic %s: %w", topic, refusal.In(request, err)))
 }

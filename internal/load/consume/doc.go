@@ -11,7 +11,12 @@
 //
 // The batch engine sends its own Fetch requests, with one fetcher for each broker, and walks the record
 // batches in place. A response is a loan: its memory goes back to the fetcher part by part as it is counted,
-// so the next fetch can already be under way.
+// so the next fetch can already be under way. In an end-to-end run it hands each batch to the check unopened.
+//
+// A group may be shared with outsiders, which are members that another process started. Its roster notices them,
+// and the run then reads from its share of the partitions. [Survey] tells beforehand whether a group is an
+// application's. A member hears the cluster's answers to its requests, and logs each refusal, because franz-go
+// retries most of them in silence.
 //
 // A group's account holds its counts and applies its [Limits]. Before a member counts records it asks for a
 // claim, which says how many it may count and whether they belong to the warm-up or to the measurement.

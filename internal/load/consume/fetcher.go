@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -33,6 +34,10 @@ type fetched struct {
 	from     int64   // the fetch offset, which may lie inside the first batch
 	logStart int64   // the log start offset, but no later than from
 	batches  []byte
+	jump     *jump // in place of batches, if the log does not go on from there
+
+	leaderEpoch int32 // under which it was asked for
+	turn        int64 // among the parts of its cursor
 }
 
 // openBatchEngine connects to each broker that leads a partition, and returns the function that reads.
@@ -87,7 +92,16 @@ func (f fetcher) run() {
 	meter := f.group.consumers.traffic
 	var buffer client.FetchBuffer
 	for turn := 0; f.reading.Err() == nil; turn++ {
-		request, asked := f.nextFetch(turn)
+		leadership := f.spec.Leaders.Current()
+		truncated, unchecked := f.findTruncations(leadership)
+		if len(truncated) > 0 {
+			loans <- loan{parts: truncated, release: make(chan int, len(truncated))}
+		}
+		if unchecked != nil {
+			f.backOff()
+		}
+
+		request, asked := f.nextFetch(turn, leadership)
 		if len(asked) == 0 {
 			wait.For(f.reading, recheck)
 			continue
@@ -96,12 +110,16 @@ func (f fetcher) run() {
 		// Time spent waiting for the last loan's memory is not the broker's, so it is left out.
 		began := time.Now()
 		waitedBefore := buffer.Waited
-		address := f.spec.Leaders.Current().Addresses[f.broker]
+		address := leadership.Addresses[f.broker]
 		response, err := f.link.Fetch(address, request, &buffer)
 		waited := buffer.Waited - waitedBefore
 		meter.Request(f.broker, time.Since(began)-waited)
 
-		if err == nil {
+		if err != nil {
+			f.noteError(kmsg.Fetch, err)
+		} else {
+			f.hear(response)
+
 			millis, clientWaits := response.Throttle()
 			pause := time.Duration(millis) * time.Millisecond
 			answered := time.Now()
@@ -117,28 +135,37 @@ func (f fetcher) run() {
 			}
 		}
 
-		if err != nil && wait.For(f.reading, f.spec.Client.RetryBackoff) {
-			f.spec.Leaders.Refresh(f.reading, f.cl, f.spec.Client.RetryBackoff)
+		if err != nil {
+			f.backOff()
 		}
+	}
+}
+
+// backOff pauses after an error, and then asks who leads now.
+func (f fetcher) backOff() {
+	if wait.For(f.reading, f.spec.Client.RetryBackoff) {
+		f.spec.Leaders.Refresh(f.reading, f.cl, f.spec.Client.RetryBackoff)
 	}
 }
 
 // nextFetch makes a request for the member's partitions that the broker leads, and returns those by slot.
 // Each turn starts with another partition, because a broker fills a response in the order asked.
-func (f fetcher) nextFetch(turn int) (*kmsg.FetchRequest, map[int]fetched) {
+func (f fetcher) nextFetch(turn int, leadership *topics.Leadership) (*kmsg.FetchRequest, map[int]fetched) {
 	settings := &f.spec.Client.Consumer
 	request := f.spec.Client.FetchRequest(settings.FetchMaxWait)
 	asked := map[int]fetched{}
-	slots := f.spec.Leaders.Current().Slots[f.broker]
+	slots := leadership.Slots[f.broker]
 
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
 	for i := range slots {
 		slot := slots[(i+turn)%len(slots)]
-		if c := f.cursors[slot]; c != nil {
-			f.spec.Layout.Partitions[slot].AddTo(request, c.fetchAt, int32(settings.FetchSize))
-			asked[slot] = fetched{slot: slot, cursor: c, from: c.fetchAt}
+		if c := f.cursors[slot]; c != nil && !c.inDoubt(leadership.Epochs[slot]) {
+			// Without the epoch, a broker that has lost the lead would go on serving as a follower, and never say so.
+			wanted := f.spec.Layout.Partitions[slot].AddTo(request, c.fetchAt, int32(settings.FetchSize))
+			wanted.CurrentLeaderEpoch = leadership.Epochs[slot]
+			asked[slot] = fetched{slot: slot, cursor: c, from: c.fetchAt, leaderEpoch: wanted.CurrentLeaderEpoch}
 		}
 	}
 	return request, asked
@@ -162,13 +189,21 @@ func (f fetcher) accept(response *kmsg.FetchResponse, asked map[int]fetched) (pa
 			err := kerr.ErrorForCode(answer.ErrorCode)
 			switch {
 			case errors.Is(err, kerr.OffsetOutOfRange):
-				retry = cmp.Or(retry, f.resetOffset(part))
+				j, err := f.findJump(slot, part.from)
+				retry = cmp.Or(retry, err)
+				if err == nil && f.moveCursor(&part, place{offset: j.to, epoch: noEpoch}) {
+					part.jump = &j
+					parts = append(parts, part)
+				}
 
 			case kerr.IsRetriable(err):
 				retry = err
 
 			case err != nil:
 				f.group.consumers.failFetch(name, err)
+
+			case recordbatch.OldFormat(answer.RecordBatches):
+				f.group.consumers.failFetch(name, fmt.Errorf("%w, which needs --engine client", recordbatch.ErrOldFormat))
 
 			case size > 0:
 				wrap := f.spec.RereadFrom != nil && next >= f.spec.RereadFrom[part.slot]
@@ -177,7 +212,7 @@ func (f fetcher) accept(response *kmsg.FetchResponse, asked map[int]fetched) (pa
 					next = f.spec.Start[part.slot]
 				}
 
-				if f.moveCursor(part, next) {
+				if f.moveCursor(&part, place{offset: next, epoch: lastEpoch(answer.RecordBatches)}) {
 					part.logStart = min(answer.LogStartOffset, part.from)
 					part.batches = answer.RecordBatches
 					parts = append(parts, part)
@@ -188,38 +223,20 @@ func (f fetcher) accept(response *kmsg.FetchResponse, asked map[int]fetched) (pa
 	return parts, retry
 }
 
-// resetOffset moves a cursor that lies outside the log to the nearer end. Before the start, retention has overtaken the
-// reader. Past the end, the log was truncated, and going back to its start would count old records again.
-func (f fetcher) resetOffset(part fetched) error {
-	starts, err := topics.Offsets(f.reading, f.cl, f.spec.Layout, topics.Earliest)
-	if err != nil {
-		return err
-	}
-	if part.from < starts[part.slot] {
-		f.moveCursor(part, starts[part.slot])
-		return nil
-	}
-
-	ends, err := topics.Offsets(f.reading, f.cl, f.spec.Layout, topics.Latest)
-	if err != nil {
-		return err
-	}
-	if part.from <= ends[part.slot] {
-		return kerr.OffsetOutOfRange // The log has grown back, so the same fetch will do after a pause.
-	}
-	f.moveCursor(part, ends[part.slot])
-	return nil
-}
-
-// moveCursor sets a partition's next fetch offset. It reports false if another fetcher has moved the cursor
-// first, as one can while the partition's leader changes.
-func (f fetcher) moveCursor(part fetched, to int64) bool {
+// moveCursor sets a partition's next fetch offset, and gives the part its turn to be counted. It reports false if
+// another fetcher has moved the cursor first, as one can while the partition's leader changes.
+func (f fetcher) moveCursor(part *fetched, to place) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 
-	if part.cursor.fetchAt != part.from {
+	c := part.cursor
+	if c.fetchAt != part.from {
 		return false
 	}
-	part.cursor.fetchAt = to
+
+	c.fetchAt, c.epoch = to.offset, to.epoch
+	c.agreesWith = part.leaderEpoch
+	part.turn = c.moves
+	c.moves++
 	return true
 }

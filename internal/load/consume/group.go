@@ -1,26 +1,12 @@
 package consume
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/kperf/kperf/internal/kafka/topics"
-	"github.com/kperf/kperf/internal/wait"
-)
-
-// A group has these times to form, on top of Spec.Timeout.
-const (
-	// joinAllowance covers group.initial.rebalance.delay.ms, which holds a new group back for 3 s by default.
-	joinAllowance = 4 * time.Second
-
-	// rebalanceAllowance is added for a group of several members. They hear of a rebalance only with their
-	// next heartbeat, and the incremental protocols need several rounds.
-	rebalanceAllowance = 30 * time.Second
 )
 
 // Group is one consumer group.
@@ -29,12 +15,24 @@ type Group struct {
 
 	number    int // index in Spec.Groups
 	consumers *Consumers
+	roster    roster
+	places    places
 
 	mu      sync.Mutex
 	members []*member // oldest first, including those that left
 	joinErr error     // the latest error of any member's group management
 	settled int32     // the generation in which the group last formed
 	account
+}
+
+func newGroup(c *Consumers, number int) *Group {
+	return &Group{
+		Name:      c.spec.Groups[number],
+		number:    number,
+		consumers: c,
+		roster:    roster{ours: map[string]bool{}},
+		places:    places{bySlot: map[int]place{}},
+	}
 }
 
 // Member is what one member owns and has read.
@@ -94,73 +92,4 @@ func (g *Group) Members() []Member {
 		m.mu.Unlock()
 	}
 	return described
-}
-
-// AwaitFormed returns once the partitions are shared out among the present members.
-// Without this wait the first member would read everything before the others had joined.
-func (g *Group) AwaitFormed(ctx context.Context) error {
-	patience := g.consumers.spec.Timeout + joinAllowance
-	if len(g.Members()) > 1 || g.consumers.spec.Shared {
-		patience += rebalanceAllowance
-	}
-
-	deadline := time.Now().Add(patience)
-	for !g.formed() {
-		if !wait.For(ctx, 2*time.Millisecond) || g.consumers.Err() != nil {
-			return cmp.Or(g.consumers.Err(), ctx.Err())
-		}
-
-		if time.Now().After(deadline) {
-			g.mu.Lock()
-			defer g.mu.Unlock()
-			cause := cmp.Or(g.joinErr, context.DeadlineExceeded)
-			return fmt.Errorf("the consumers never joined group %s in %v: %w", g.Name, patience, cause)
-		}
-	}
-	return nil
-}
-
-// formed reports whether a rebalance has ended with every partition assigned. It needs a new generation each
-// time, because when an idle member leaves, the old assignment looks whole until the rebalance begins.
-func (g *Group) formed() bool {
-	members := g.present()
-
-	var generation int32
-	generations := map[int32]bool{}
-	assigned := 0 // partitions that have an owner
-	busy := 0     // members that own a partition
-	for _, m := range members {
-		_, generation = m.cl.GroupMetadata()
-		if generation <= g.settled {
-			return false
-		}
-
-		m.mu.Lock()
-		generations[generation] = true
-		assigned += len(m.owned)
-		if len(m.owned) > 0 {
-			busy++
-		}
-		m.mu.Unlock()
-	}
-
-	// What members outside kperf own is unknown, so in a shared group it is enough to have joined.
-	if g.consumers.spec.Shared {
-		return true
-	}
-
-	all, widest := 0, 0
-	for _, topic := range g.consumers.spec.Layout.Topics {
-		all += topic.Partitions
-		widest = max(widest, topic.Partitions)
-	}
-
-	// The range assignor shares out each topic alone, so it leaves members beyond the widest topic idle.
-	spread := busy >= min(len(members), widest)
-	if len(generations) > 1 || assigned != all || !spread {
-		return false
-	}
-
-	g.settled = generation
-	return true
 }

@@ -4,7 +4,19 @@ import (
 	"slices"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/kperf/kperf/internal/kafka/topics"
 )
+
+// offsetsByTopic holds offsets in the form that franz-go takes.
+type offsetsByTopic map[string]map[int32]kgo.EpochOffset
+
+func (o offsetsByTopic) set(partition topics.Partition, offset int64) {
+	if o[partition.Topic] == nil {
+		o[partition.Topic] = map[int32]kgo.EpochOffset{}
+	}
+	o[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: offset}
+}
 
 // SkipTo moves the start of groups that have not been released, so that those that joined long before they read
 // do not begin with what others wrote meanwhile. A group that goes on from committed offsets keeps them.
@@ -15,7 +27,7 @@ func (c *Consumers) SkipTo(offsets []int64) {
 	for _, m := range members {
 		m.mu.Lock()
 	}
-	seeks := make([]map[string]map[int32]kgo.EpochOffset, len(members))
+	seeks := make([]offsetsByTopic, len(members))
 	for i, m := range members {
 		seeks[i] = m.skipTo(offsets)
 	}
@@ -31,21 +43,16 @@ func (c *Consumers) SkipTo(offsets []int64) {
 	}
 }
 
-// skipTo moves the member's cursors under its lock, and returns the moves in the form that franz-go takes.
-func (m *member) skipTo(offsets []int64) map[string]map[int32]kgo.EpochOffset {
-	seeks := map[string]map[int32]kgo.EpochOffset{}
+// skipTo moves the member's cursors under its lock, and returns the moves.
+func (m *member) skipTo(offsets []int64) offsetsByTopic {
+	seeks := offsetsByTopic{}
 	for slot, c := range m.cursors {
 		if c.counted != m.spec.Start[slot] {
 			continue
 		}
 		c.fetchAt = offsets[slot]
 		c.counted = offsets[slot]
-
-		partition := m.spec.Layout.Partitions[slot]
-		if seeks[partition.Topic] == nil {
-			seeks[partition.Topic] = map[int32]kgo.EpochOffset{}
-		}
-		seeks[partition.Topic][partition.ID] = kgo.EpochOffset{Epoch: -1, Offset: offsets[slot]}
+		seeks.set(m.spec.Layout.Partitions[slot], offsets[slot])
 	}
 	return seeks
 }

@@ -26,6 +26,9 @@ type Schedule struct {
 // Paced reports whether there is a target rate.
 func (s Schedule) Paced() bool { return s.From > 0 }
 
+// Peak returns the highest rate of this sender, or 0 if it is unthrottled.
+func (s Schedule) Peak() float64 { return max(s.From, s.To) / float64(max(s.Parts, 1)) }
+
 // Overall converts this sender's index of a record to its index among all parts.
 func (s Schedule) Overall(index int64) int64 { return index*max(s.Parts, 1) + s.Part }
 

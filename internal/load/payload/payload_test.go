@@ -110,8 +110,8 @@ func TestFileIsSplitLikeJavasScanner(t *testing.T) {
 
 	p := pool(t, Spec{File: path, Delimiter: regexp.MustCompile(";"), Keys: NoKeys})
 	var got []string
-	for _, entry := range p.entries {
-		got = append(got, string(entry))
+	for i := range p.Entries() {
+		got = append(got, string(p.entries.at(i)))
 	}
 
 	want := []string{"a", "", "bc"}

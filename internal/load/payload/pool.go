@@ -3,19 +3,24 @@
 // Values come from a [Pool] that is filled before the clock starts, so that making them is not measured. A
 // generated pool is large enough for a batch never to hold the same bytes twice, because repeats would
 // flatter the compression ratio. It holds either a stream, which is one run of bytes that values are cut
-// from, or entries, which are whole values such as JSON documents or the parts of a payload file.
+// from, or whole values: JSON or Avro documents, or the entries of a payload file. A records file gives whole records, with
+// their keys and headers.
 //
 // A [Source] draws keys and values from a pool for one producer. The same seed gives the same records.
 package payload
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
 	"strconv"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+
 	"github.com/kperf/kperf/internal/files"
+	"github.com/kperf/kperf/internal/load/avro"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -45,8 +50,10 @@ const (
 // Spec describes the records of a run.
 type Spec struct {
 	Kind             Kind
-	MinSize, MaxSize int    // of a generated value, in bytes
-	File             string // replaces Kind and the sizes
+	MinSize, MaxSize int          // of a generated value, in bytes
+	File             string       // replaces Kind and the sizes
+	RecordsFile      string       // replaces those, File and the keys
+	Schema           *avro.Schema // replaces Kind; with no sizes, values have their natural ones
 	Delimiter        *regexp.Regexp
 	Keys             Keys
 	KeyRange         int64
@@ -54,6 +61,7 @@ type Spec struct {
 	Headers          int
 	HeaderKeySize    int
 	HeaderSize       int
+	NamedHeaders     []kgo.RecordHeader // come before the made-up ones
 	Seed             int64
 }
 
@@ -63,13 +71,24 @@ type Pool struct {
 	MeanSize float64 // mean size of a record's key and value together
 	Largest  int     // largest size of a record's key and value together
 
+	Headers     []kgo.RecordHeader // those that every record has
+	HeaderBytes float64            // mean size of the keys and values of a record's headers
+
+	// LargestHeaders is the most bytes that the headers of one record take in a batch.
+	LargestHeaders int
+
 	values
 }
 
-// values has at most one of its fields set. The kind Index needs neither.
+// values has at most one of its sources set. The kind Index needs none.
 type values struct {
-	stream  []byte   // bytes that values are cut from
-	entries [][]byte // whole values to pick from
+	stream    []byte   // bytes that values are cut from
+	documents [][]byte // whole values to take in turn
+	entries   entries  // the parts of a payload file
+	replay    *replay  // the records of a records file
+
+	// Doubt, if set, says why a file's entries are probably not the records that were meant.
+	Doubt string
 }
 
 // recipe is all that decides a pool's values.
@@ -77,8 +96,10 @@ type recipe struct {
 	kind             Kind
 	seed             int64
 	bytes            int // to generate
-	minSize, maxSize int // of a JSON document
+	minSize, maxSize int // of a document
+	schema           *avro.Schema
 	file, delimiter  string
+	recordsFile      string
 }
 
 // Store keeps the values that it has made, which take a megabyte or more, so that pools can share them.
@@ -99,10 +120,13 @@ func (store Store) NewPool(spec Spec, window int) (*Pool, error) {
 		store[recipe] = values
 	}
 
-	p := &Pool{Spec: spec, values: store[recipe]}
+	p := &Pool{Spec: spec, values: store[recipe], Headers: spec.headers()}
+	plain, encoded := headerSizes(p.Headers)
+	p.HeaderBytes, p.LargestHeaders = float64(plain), encoded
+
 	p.measureValues()
-	if p.MeanSize == 0 && spec.File != "" {
-		return nil, fmt.Errorf("%s holds no payload", spec.File)
+	if p.MeanSize == 0 && spec.FromFile() {
+		return nil, fmt.Errorf("%s holds no payload", cmp.Or(spec.RecordsFile, spec.File))
 	}
 
 	keySize := spec.KeySize
@@ -114,47 +138,64 @@ func (store Store) NewPool(spec Spec, window int) (*Pool, error) {
 	return p, nil
 }
 
+// FromFile reports whether records come from a file of the user's, so that only a pool knows their sizes.
+func (s *Spec) FromFile() bool { return s.File != "" || s.RecordsFile != "" }
+
 func (s *Spec) recipe(window int) recipe {
+	if s.RecordsFile != "" {
+		return recipe{recordsFile: s.RecordsFile}
+	}
 	if s.File != "" {
 		return recipe{file: s.File, delimiter: s.Delimiter.String()}
 	}
 
 	r := recipe{kind: s.Kind, seed: s.Seed, bytes: max(units.MiB, min(32*window, 64*units.MiB), 2*s.MaxSize)}
-	if s.Kind == JSON {
+	if s.Kind == JSON || s.Schema != nil {
+		r.schema = s.Schema
 		r.minSize, r.maxSize = s.MinSize, s.MaxSize
 	}
 	return r
 }
 
-func (s *Spec) makeValues(bytes int) (v values, err error) {
+func (s *Spec) makeValues(bytes int) (values, error) {
+	var v values
 	random := rand.New(rand.NewPCG(uint64(s.Seed), 0))
 
 	switch {
+	case s.RecordsFile != "":
+		return readReplay(s.RecordsFile)
 	case s.File != "":
-		v.entries, err = s.readEntries()
+		return s.readFile()
+	case s.Schema != nil:
+		return s.avroValues(random, bytes), nil
 	case s.Kind == JSON:
 		for total := 0; total < bytes; {
 			document := jsonDocument(random, s.drawSize(random))
-			v.entries = append(v.entries, document)
+			v.documents = append(v.documents, document)
 			total += max(len(document), 32) // The floor bounds the number of tiny documents.
 		}
 	case s.Kind != Index:
 		v.stream = make([]byte, bytes+8) // fill may leave the last few bytes, so no value is cut from them.
 		fill(v.stream, s.Kind, random)
 	}
-	return v, err
+	return v, nil
 }
 
-// measureValues sets the sizes of a record with no key.
+// measureValues sets the sizes of a record before it gets a made-up key.
 func (p *Pool) measureValues() {
 	switch {
+	case p.replay != nil:
+		p.measureReplay()
 	case p.Spec.File != "":
 		total := 0
-		for _, entry := range p.entries {
-			total += len(entry)
-			p.Largest = max(p.Largest, len(entry))
+		for i := range p.Entries() {
+			size := len(p.entries.at(i))
+			total += size
+			p.Largest = max(p.Largest, size)
 		}
-		p.MeanSize = units.Ratio(total, len(p.entries))
+		p.MeanSize = units.Ratio(total, p.Entries())
+	case p.Spec.Schema != nil:
+		p.MeanSize, p.Largest = p.documentSizes()
 	case p.Spec.Kind == Index:
 		p.MeanSize = 6
 		p.Largest = len(strconv.Itoa(1 << 62))
@@ -191,34 +232,27 @@ func fill(data []byte, kind Kind, random *rand.Rand) {
 	}
 }
 
-// readEntries splits the payload file as Java's Scanner does: a delimiter at either end makes no entry.
-func (s *Spec) readEntries() (entries [][]byte, err error) {
+func (s *Spec) readFile() (values, error) {
 	data, err := files.Read(s.File, maxFileBytes)
 	if err != nil {
-		return nil, err
+		return values{}, err
 	}
 
-	// The end of the file closes the last entry, as a delimiter would.
-	delimiters := s.Delimiter.FindAllIndex(data, -1)
-	delimiters = append(delimiters, []int{len(data), len(data)})
-
-	start := 0
-	for _, delimiter := range delimiters {
-		end, next := delimiter[0], delimiter[1]
-		if end > 0 && start < len(data) {
-			entries = append(entries, data[start:end])
-		}
-		start = next
-	}
-	return entries, nil
+	file := cutFile{name: s.File, data: data, delimiter: s.Delimiter, entries: split(data, s.Delimiter)}
+	return values{entries: file.entries, Doubt: file.doubt()}, nil
 }
 
-// Entries returns how many values a payload file gave.
-func (p *Pool) Entries() int { return len(p.entries) }
+// Entries returns how many values a payload file or a records file gave.
+func (p *Pool) Entries() int {
+	if p.replay != nil {
+		return len(p.replay.records)
+	}
+	return p.entries.count()
+}
 
 // RepeatsWithin reports whether more than a tenth of a batch of so many records will be repeats,
-// which compress far better than real data.
+// which compress far better than real data. For a records file, [Pool.Shortfall] tells.
 func (p *Pool) RepeatsWithin(records float64) bool {
 	// Of n draws from m entries, a share of about (n-1)/2m are repeats.
-	return p.Spec.File != "" && records-1 > 0.2*float64(len(p.entries))
+	return p.Spec.File != "" && records-1 > 0.2*float64(p.Entries())
 }

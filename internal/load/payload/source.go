@@ -15,7 +15,7 @@ type Source struct {
 	random   *rand.Rand
 	zipf     *rand.Zipf
 	fixedKey []byte
-	next     int // position in the pool's stream or entries
+	next     int // position in the pool's stream, documents or replay
 }
 
 // Source returns one of many independent, repeatable sequences of records.
@@ -24,7 +24,10 @@ func (p *Pool) Source(sequence int64) *Source {
 	s := &Source{pool: p, random: random}
 
 	// Each source starts at another place in the pool.
-	s.next = random.IntN(max(1, len(p.entries), len(p.stream)/2))
+	s.next = random.IntN(max(1, p.Entries(), len(p.documents), len(p.stream)/2))
+	if p.replay != nil {
+		s.next = p.replay.start(p.Spec.Seed, sequence)
+	}
 
 	if p.Spec.Keys == ZipfKeys {
 		s.zipf = rand.NewZipf(random, zipfExponent, 1, uint64(p.Spec.KeyRange-1))
@@ -50,12 +53,15 @@ func (s *Source) Value(index int64, spent []byte) []byte {
 		s.next = end
 		return p.stream[start:end:end]
 
-	case p.Spec.File != "":
-		return p.entries[s.random.IntN(len(p.entries))]
+	case p.replay != nil:
+		return s.nextReplayed().Value
 
-	case p.entries != nil:
-		s.next = (s.next + 1) % len(p.entries)
-		return p.entries[s.next]
+	case p.Spec.File != "":
+		return p.entries.at(s.random.IntN(p.Entries()))
+
+	case p.documents != nil:
+		s.next = (s.next + 1) % len(p.documents)
+		return p.documents[s.next]
 
 	default:
 		return decimal(spent, index)

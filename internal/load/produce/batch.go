@@ -8,191 +8,264 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/refusal"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/pace"
-	"github.com/kperf/kperf/internal/load/traffic"
+	"github.com/kperf/kperf/internal/load/payload"
+	"github.com/kperf/kperf/internal/load/verify"
 )
 
-// These are the bytes to allow for the fields of a Produce request, beside its batches.
-const (
-	requestOverhead   = 400 // once for each request
-	partitionOverhead = 10  // once for each batch
-)
+// patrolEvery is how often an engine looks for requests and parcels that have timed out.
+const patrolEvery = 50 * time.Millisecond
 
-// batchEngine is a producer that sends encoded batches. It keeps max.in.flight.requests.per.connection
-// requests out to each leader, each with a batch for every partition that the broker leads. That is what
-// Java's producer does under load.
+// batchEngine is a producer that batches and sends as Java's does, without its work for each record. The goroutine that
+// calls send keeps the time. Each outlet has one that writes, and each link one that reads.
 type batchEngine struct {
-	spec    *Spec
+	*Producers
 	number  int
 	cl      *kgo.Client
-	traffic *traffic.Meter
-	stock   *stock
-	lanes   []*lane
+	account *verify.Account // nil unless records are checked
+	byName  bool            // some topic has no id
+	rouse   chan struct{}   // wakes the goroutine that keeps the time
+	helpers sync.WaitGroup  // the goroutines that end with the load
 
-	turn sync.Mutex // held by the lane that is being loaded, so that only one waits for the schedule
+	mu         sync.Mutex
+	source     *payload.Source
+	topics     []*topicState
+	queues     []queue // by slot
+	leadership *topics.Leadership
+	outlets    []*outlet
+	producer   recordbatch.Producer // the newest producer id
+	renewing   bool                 // a newer one is being asked for
+	refreshing bool                 // the leaders are being asked for
 
-	mu      sync.Mutex
-	freed   sync.Cond // signalled when a request to a leader ends
-	leaders map[int32]*leader
-	rounds  float64 // the most rounds that any leader had when it was picked
+	// These belong to the present load. Between loads, s is nil.
+	s        *Sending
+	during   context.Context // ends with the load
+	intake   intake
+	alarm    time.Duration // when the goroutine that keeps the time wakes next
+	patrolAt time.Duration
 }
 
-// leader is the engine's view of one broker. A round is one batch for each partition that the broker leads.
-type leader struct {
-	inFlight int     // requests that are out
-	cursor   int     // which of its partitions gets the next batch
-	rounds   float64 // rounds sent so far
-}
-
-func (p *Producers) openBatchEngine(ctx context.Context, number int, stock *stock) (engine, error) {
-	cl, err := p.connect(ctx, number)
+func (p *Producers) openBatchEngine(ctx context.Context, number int) (engine, error) {
+	spec := &p.spec
+	cl, err := p.newClient(number)
 	if err != nil {
 		return nil, err
 	}
 
+	overall := spec.overall(number)
 	e := &batchEngine{
-		spec:    &p.spec,
-		number:  number,
-		cl:      cl,
-		traffic: p.traffic,
-		stock:   stock,
-		leaders: map[int32]*leader{},
+		Producers: p,
+		number:    number,
+		cl:        cl,
+		byName:    slices.ContainsFunc(spec.Layout.Topics, func(topic topics.Topic) bool { return topic.ID == [16]byte{} }),
+		rouse:     make(chan struct{}, 1),
+		source:    spec.Pool.Source(int64(overall)),
+		topics:    newTopicStates(spec, overall),
+		queues:    make([]queue, len(spec.Layout.Partitions)),
+		producer:  recordbatch.NoProducer,
 	}
-	e.freed.L = &e.mu
+	if spec.Ledger != nil {
+		e.account = spec.Ledger.Accounts[number]
+	}
 
-	brokers := p.spec.Leaders.Current().Brokers
-	for range p.spec.Client.Producer.MaxInFlight * len(brokers) {
-		l := &lane{engine: e, producer: recordbatch.NoProducer}
-		if err := retry(ctx, func() error { return l.ensureProducerID(ctx) }); err != nil {
+	if spec.Client.Producer.Idempotent {
+		err := refusal.Retry(ctx, func() (err error) {
+			e.producer, err = e.askForProducerID(ctx)
+			return err
+		})
+		if err != nil {
 			return nil, fmt.Errorf("cannot get a producer id: %w", err)
 		}
-		e.lanes = append(e.lanes, l)
+	}
+
+	for _, topic := range e.topics {
+		for _, slot := range topic.slots {
+			e.queues[slot] = queue{slot: slot, topic: topic, producer: e.producer, careful: spec.Client.Producer.Idempotent}
+		}
+	}
+
+	e.route()
+	for _, o := range e.outlets {
+		if o.broker < 0 {
+			continue
+		}
+		if _, err := e.connect(ctx, o); err != nil {
+			return nil, fmt.Errorf("cannot connect to broker %d: %w", o.broker, err)
+		}
 	}
 	return e, nil
 }
 
+func (e *batchEngine) askForProducerID(ctx context.Context) (recordbatch.Producer, error) {
+	response, err := kmsg.NewPtrInitProducerIDRequest().RequestWith(ctx, e.cl)
+	if err != nil {
+		return recordbatch.NoProducer, err
+	}
+
+	producer := recordbatch.Producer{ID: response.ProducerID, Epoch: response.ProducerEpoch}
+	return producer, refusal.Of(kmsg.InitProducerID, response.ErrorCode, nil)
+}
+
 func (e *batchEngine) send(s *Sending) {
-	var lanes sync.WaitGroup
-	for _, l := range e.lanes {
-		lanes.Go(func() { e.drive(l, s) })
-	}
-	lanes.Wait()
-}
-
-// drive sends one request after another through a lane, until the load is over.
-func (e *batchEngine) drive(l *lane, s *Sending) {
-	for {
-		to := e.load(l, s)
-		if to == nil {
-			return
-		}
-
-		l.deliver(s)
-		e.stock.giveBack(l.parcels...)
-		e.release(to)
-
-		// With acks=0 no NOT_LEADER_OR_FOLLOWER error ever tells of a new leader, so the engine has to ask.
-		if e.spec.Client.Producer.Acks == client.AcksNone {
-			e.spec.Leaders.Refresh(s.running, e.cl, time.Second)
-		}
-	}
-}
-
-// load fills a lane with the batches that are due, and returns the leader that they are for.
-// It returns nil when the load is over.
-func (e *batchEngine) load(l *lane, s *Sending) *leader {
-	e.turn.Lock()
-	defer e.turn.Unlock()
-
-	now := s.elapsed()
-	if s.over(now) {
-		return nil
-	}
-	next, ok := e.stock.borrow(s, now, endless)
-	if !ok {
-		return nil
+	during, end := context.WithCancel(e.life)
+	for _, ctx := range []context.Context{s.running, e.life} {
+		unhook := context.AfterFunc(ctx, func() { signal(e.rouse) })
+		defer unhook()
 	}
 
-	// Wait until the first batch is due and a leader has room. The load may end in the meantime.
-	if s.Load.Schedule.Paced() {
-		pace.SleepUntil(s.running, s.Start.Add(next.due))
-	}
-	to, slots := e.reserve()
-	now = s.elapsed()
-	if now < next.due || s.over(now) {
-		e.stock.giveBack(next)
-		e.release(to)
-		return nil
+	e.mu.Lock()
+	e.s, e.during = s, during
+	e.intake = e.newIntake(s)
+	e.patrolAt = 0
+	for _, o := range e.outlets {
+		o.quietUntil = 0
+		e.helpers.Go(func() { e.write(o) })
 	}
 
-	// Give the leader's partitions a batch each, in turn, for as long as more are due and fit the request.
-	l.parcels = l.parcels[:0]
-	room := e.spec.Client.Producer.MaxRequestSize - requestOverhead
-	for ok {
-		position := to.cursor % len(slots)
-		next.slot = slots[position]
-		to.cursor = position + 1
-
-		l.parcels = append(l.parcels, next)
-		room -= len(next.Bytes) + partitionOverhead
-		s.sent[e.number].Add(next.Records)
-
-		if len(l.parcels) >= len(slots) {
-			break
-		}
-		next, ok = e.stock.borrow(s, now, room)
+	for more := true; more && e.life.Err() == nil; {
+		more = e.keepTime()
 	}
 
-	to.rounds += float64(len(l.parcels)) / float64(len(slots))
-	slices.SortFunc(l.parcels, func(a, b parcel) int { return a.slot - b.slot })
-	return to
-}
+	end()
+	e.mu.Unlock()
+	e.helpers.Wait()
 
-// reserve waits until a leader has room for another request, takes that place, and returns the leader with
-// the slots that it leads. Of several with room, it picks the one that has had the fewest rounds. So
-// partitions get equal shares while the brokers keep up, and a slow broker gets less, as with Java's
-// adaptive partitioning (KIP-794).
-func (e *batchEngine) reserve() (*leader, []int) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	e.abandonAll()
+	e.s = nil
+}
 
-	for {
-		var best *leader
-		var slots []int
-		leadership := e.spec.Leaders.Current()
-		for _, id := range leadership.Brokers {
-			candidate := e.leaders[id]
-			if candidate == nil {
-				candidate = new(leader)
-				e.leaders[id] = candidate
-			}
+// keepTime does what is due, and sleeps until more is. It reports false when the load is over. The caller holds the lock.
+func (e *batchEngine) keepTime() bool {
+	s, in := e.s, &e.intake
+	now := s.elapsed()
+	if now >= e.patrolAt {
+		e.patrolAt = now + patrolEvery
+		e.patrol(now)
+	}
 
-			// A leader that was stalled does not get to make up the rounds that it missed.
-			candidate.rounds = max(candidate.rounds, e.rounds-1)
+	e.alarm = 0
+	wake := e.advance(now)
+	if in.parcels == 0 && in.ended {
+		return false
+	}
 
-			hasRoom := candidate.inFlight < e.spec.Client.Producer.MaxInFlight
-			if hasRoom && (best == nil || candidate.rounds < best.rounds) {
-				best = candidate
-				slots = leadership.Slots[id]
-			}
+	e.alarm = wake
+	e.mu.Unlock()
+	if wake == e.patrolAt {
+		pace.Doze(s.Start.Add(wake), e.rouse)
+	} else {
+		pace.SleepUntilRoused(s.Start.Add(wake), e.rouse)
+	}
+	e.mu.Lock()
+	return true
+}
+
+// advance takes in the records that are due, and wakes the outlets that can send. It follows every event, and returns
+// when it is next needed if none comes. The caller holds the lock.
+func (e *batchEngine) advance(now time.Duration) time.Duration {
+	if e.during.Err() != nil {
+		return now
+	}
+
+	e.route()
+	wake := min(e.admit(now), e.patrolAt)
+	for _, o := range e.outlets {
+		if at := e.sendsAt(o); at > now {
+			wake = min(wake, at)
+		} else {
+			signal(o.wake)
 		}
+	}
 
-		if best != nil {
-			best.inFlight++
-			e.rounds = max(e.rounds, best.rounds)
-			return best, slots
-		}
-		e.freed.Wait()
+	in := &e.intake
+	if wake < e.alarm || e.alarm > 0 && in.parcels == 0 && in.ended {
+		e.alarm = 0
+		signal(e.rouse)
+	}
+	return wake
+}
+
+// signal wakes the goroutine that waits on a channel with room for one, now or when it next waits.
+func signal(waiter chan<- struct{}) {
+	select {
+	case waiter <- struct{}{}:
+	default:
 	}
 }
 
-// release gives up the place that reserve took.
-func (e *batchEngine) release(to *leader) {
-	e.mu.Lock()
-	to.inFlight--
-	e.mu.Unlock()
-	e.freed.Signal()
+// route gives each queue to the outlet of its leader, if the leaders have changed.
+func (e *batchEngine) route() {
+	leadership := e.spec.Leaders.Current()
+	if leadership == e.leadership {
+		return
+	}
+	e.leadership = leadership
+
+	outlets := map[int32]*outlet{}
+	for _, o := range e.outlets {
+		o.waiting, o.readyAt, o.offered = o.waiting[:0], endless, false
+		outlets[o.broker] = o
+	}
+
+	for slot, broker := range leadership.Of {
+		if outlets[broker] == nil {
+			o := &outlet{broker: broker, wake: make(chan struct{}, 1), readyAt: endless}
+			outlets[broker] = o
+			e.outlets = append(e.outlets, o)
+			if e.s != nil {
+				e.helpers.Go(func() { e.write(o) })
+			}
+		}
+
+		q := &e.queues[slot]
+		q.leader, q.listed = outlets[broker], false
+		e.offer(q)
+	}
+}
+
+// refreshLeaders asks for the leaders in the background, unless what is known of them is younger than maxAge.
+func (e *batchEngine) refreshLeaders(maxAge time.Duration) {
+	if e.refreshing || e.during.Err() != nil {
+		return
+	}
+
+	e.refreshing = true
+	during := e.during
+	e.helpers.Go(func() {
+		e.spec.Leaders.Refresh(during, e.cl, maxAge)
+
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		e.refreshing = false
+		e.advance(e.s.elapsed())
+	})
+}
+
+// patrol gives up the connections and the parcels that have waited too long.
+func (e *batchEngine) patrol(now time.Duration) {
+	troubled := false
+	for _, o := range e.outlets {
+		if len(o.out) > 0 && o.link != nil && now-max(o.out[0].sent, o.quietUntil) > e.spec.Client.ProduceTimeout() {
+			o.link.Break(kgo.ErrRecordTimeout)
+		}
+		for _, q := range o.waiting {
+			e.expire(q, now)
+			troubled = troubled || len(q.parcels) > 0 && q.parcels[0].err != nil
+		}
+	}
+
+	switch {
+	case troubled:
+		e.refreshLeaders(e.spec.Client.RetryBackoffMax)
+	case e.spec.Client.Producer.Acks == client.AcksNone:
+		e.refreshLeaders(time.Second) // No NOT_LEADER_OR_FOLLOWER error ever tells of a new leader.
+	}
 }

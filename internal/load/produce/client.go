@@ -3,8 +3,9 @@ package produce
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,8 +27,7 @@ type clientEngine struct {
 	number  int
 	cl      *kgo.Client
 	source  *payload.Source
-	account *verify.Account    // nil unless records are stamped
-	headers []kgo.RecordHeader // those that the user asked for, without the stamp
+	account *verify.Account // nil unless records are stamped
 
 	mu   sync.Mutex
 	open transaction
@@ -36,6 +36,7 @@ type clientEngine struct {
 	// core. The padding prevents false sharing.
 	_         cacheLine
 	envelopes envelopes
+	drawn     payload.Record // the last, whose list of headers the next may be built in
 }
 
 func (e *clientEngine) send(s *Sending) {
@@ -93,9 +94,7 @@ func (e *clientEngine) send(s *Sending) {
 		r.Partition = 0
 		r.Timestamp = timestamp
 
-		index := schedule.Overall(s.first + i)
-		r.Value = e.source.Value(index, r.Value)
-		r.Key = e.source.Key(index, r.Key)
+		e.draw(schedule.Overall(s.first+i), r)
 		if e.account != nil {
 			verify.StampOf(&r.Record).Set(e.spec.Ledger.Run, s.Load.Purpose, e.number, sinceOrigin+due)
 		}
@@ -120,15 +119,30 @@ func (e *clientEngine) send(s *Sending) {
 	}
 
 	e.commit(s)
+	if due, found := e.envelopes.oldestOut(); found {
+		s.gaps.noteStranded(due, s.elapsed())
+	}
+}
+
+// draw puts the source's next record into an envelope, behind its stamp if it has one.
+func (e *clientEngine) draw(index int64, r *envelope) {
+	e.drawn.Key, e.drawn.Value = r.Key, r.Value
+	e.source.Draw(index, &e.drawn)
+	r.Key, r.Value = e.drawn.Key, e.drawn.Value
+
+	stamps := 0
+	if e.account != nil {
+		stamps = 1
+	}
+	r.Headers = append(r.Headers[:stamps], e.drawn.Headers...)
 }
 
 // newHeaders returns the headers for a new envelope. If records are stamped, it gets a stamp of its own.
 func (e *clientEngine) newHeaders() []kgo.RecordHeader {
 	if e.account == nil {
-		return e.headers
+		return nil
 	}
-	stamp := kgo.RecordHeader{Key: verify.HeaderKey, Value: new(verify.Stamp)[:]}
-	return slices.Concat([]kgo.RecordHeader{stamp}, e.headers)
+	return []kgo.RecordHeader{{Key: verify.HeaderKey, Value: new(verify.Stamp)[:]}}
 }
 
 // answer is franz-go's promise for a record. It counts what became of the record, and frees its envelope.
@@ -137,15 +151,22 @@ func (e *clientEngine) answer(s *Sending, tally *tally, r *envelope, err error) 
 	keySize := int64(len(r.Key))
 	now := s.elapsed()
 
+	slot := e.spec.Layout.Slot(r.Topic, r.Partition)
+	s.gaps.note(slot, r.due, now, err == nil)
+
 	if err != nil {
 		tally.fail(1, err, false, now)
+		if s.Load.AfterEach != nil { // The sender is waiting for this record to be read.
+			cause := tally.reasons.name(err)
+			s.stopped.Store(true)
+			s.stop(fmt.Errorf("a record failed with %s: %s", cause.Kind, strings.TrimSuffix(cause.Message, ".")))
+		}
 	} else {
-		tally.acknowledge(1, size, keySize, r.due, r.sent, now)
+		tally.acknowledge(size, keySize, r.due, r.sent, now)
 		if e.account != nil {
 			if e.spec.Client.Producer.Acks == client.AcksNone {
 				r.Offset = -1 // With acks=0 the broker gives no offset, and franz-go makes one up.
 			}
-			slot := e.spec.Layout.Slot(r.Topic, r.Partition)
 			e.account.Acknowledge(slot, verify.StampOf(&r.Record), r.Offset)
 		}
 	}

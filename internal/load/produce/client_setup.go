@@ -1,47 +1,47 @@
 package produce
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 )
 
 func (p *Producers) openClientEngine(
 	ctx context.Context, number int, compressor kgo.Compressor, batchBytes int,
 ) (engine, error) {
 	spec := &p.spec
-	overall := spec.Worker*spec.Producers + number // this producer's number among those of all workers
+	overall := spec.overall(number)
 
 	e := &clientEngine{spec: spec, number: number, source: spec.Pool.Source(int64(overall))}
 	if spec.Ledger != nil {
 		e.account = spec.Ledger.Accounts[number]
 	}
 
-	records := spec.Pool.Spec
-	for range records.Headers {
-		e.headers = append(e.headers, kgo.RecordHeader{
-			Key:   string(bytes.Repeat([]byte{'H'}, records.HeaderKeySize)),
-			Value: bytes.Repeat([]byte{'V'}, records.HeaderSize),
-		})
+	var err error
+	e.cl, err = p.newClient(number, e.options(overall, compressor, batchBytes)...)
+	if err != nil {
+		return nil, err
 	}
 
-	var err error
-	e.cl, err = p.connect(ctx, number, e.options(overall, compressor, batchBytes)...)
-	if err != nil {
+	// franz-go writes to the list of brokers that it is given, so it gets a copy.
+	brokers := slices.Clone(spec.Leaders.Current().Brokers)
+	if err := e.cl.EnsureProduceConnectionIsOpen(ctx, brokers...); err != nil {
 		return nil, err
 	}
 	e.envelopes = envelopes{headers: e.newHeaders, out: e.cl.BufferedProduceRecords}
 
 	if spec.Client.Producer.Idempotent {
-		err := retry(ctx, func() error {
+		err := refusal.Retry(ctx, func() error {
 			_, _, err := e.cl.ProducerID(ctx)
-			return err
+			return refusal.In(kmsg.InitProducerID, err)
 		})
 		if err != nil {
 			return nil, fmt.Errorf("cannot get a producer id: %w", err)
@@ -58,10 +58,17 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 	// Java sends a record that is larger than batch.size in a batch of its own, but franz-go would refuse it.
 	// So the limit is never below the size of a batch that holds the largest record alone.
 	const lengthPrefix, slack = 4, 4
-	alone := lengthPrefix + recordbatch.HeaderBytes + recordbatch.RecordBytes(0, e.spec.Pool.Largest) + slack
+	alone := lengthPrefix + recordbatch.HeaderBytes + recordbatch.RecordBytes(0, e.spec.Pool.Largest) + e.spec.Pool.LargestHeaders + slack
 	for _, header := range e.newHeaders() {
 		alone += len(header.Key) + len(header.Value) + slack
 	}
+
+	// A record that cannot fit the topic must fail here, alone. A broker's refusal would fail its partition's whole queue.
+	const overestimate = 64 // of alone, and of franz-go's count before a broker has answered
+	if limit := e.spec.Limit.Bytes; limit > 0 && alone > limit+overestimate && compressor == nil {
+		alone = limit + lengthPrefix
+	}
+
 	batchBytes = min(batchBytes+lengthPrefix, settings.MaxRequestSize)
 	batchBytes = max(batchBytes, alone)
 

@@ -11,11 +11,11 @@
 // The client engine hands records to franz-go's producer one at a time, as an application would. Each
 // record travels in an envelope, which carries its times and is reused once the record is answered.
 //
-// The batch engine builds its own Produce requests from record batches that were encoded before the clock
-// started. The stock holds those batches and lends them out. A parcel is a borrowed batch on its way to a
-// partition. A lane carries one request's parcels at a time, and an engine has
-// max.in.flight.requests.per.connection lanes for each leader. A parcel is settled once it is acknowledged
-// or given up.
+// The batch engine decides as Java's producer does which records share a batch and which batches share a request,
+// but it only counts records. Its intake puts those that are due into parcels. A parcel is a batch on its way to a
+// partition, and waits in that partition's queue until it is settled: acknowledged or given up. An outlet sends the
+// parcels of one broker. A slow load's parcels are encoded as they go. A fast one's come from the stock, a sample of
+// the load's records with a shelf for each partition. A batch is then an excerpt of a shelf, which is encoded once.
 //
 // A slot is a partition's index in the run's [topics.Layout], which numbers the partitions of all topics.
 package produce

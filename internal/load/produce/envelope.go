@@ -72,3 +72,16 @@ func (e *envelopes) nextBlock() {
 
 	e.rest = e.blocks[e.block]
 }
+
+// oldestOut returns when the first record was due that has had no answer.
+func (e *envelopes) oldestOut() (due time.Duration, found bool) {
+	for _, block := range e.blocks {
+		for i := range block {
+			r := &block[i]
+			if r.returned.Load() != r.taken && (!found || r.due < due) {
+				due, found = r.due, true
+			}
+		}
+	}
+	return due, found
+}

@@ -18,6 +18,8 @@ import (
 type Outcome struct {
 	Counts
 	Unsent    int64
+	Dropped   int64         // records that were queued and never sent; they are among Unsent if they were due
+	Stranded  int64         // the part of Unconfirmed that never got an answer
 	Window    time.Duration // the time that the rate is taken over
 	Scheduled time.Duration // the time that the schedule gave the due records; 0 if unthrottled
 	Errors    []Error       // the most frequent first
@@ -72,13 +74,24 @@ func (s *Sending) CutSlowest() (slowest time.Duration) {
 	return slowest
 }
 
-// outcome closes the tallies and sums the load up.
+// closeTallies makes later answers count for nothing.
+func (s *Sending) closeTallies() {
+	for _, t := range s.tallies {
+		t.mu.Lock()
+		t.closed = true
+		t.mu.Unlock()
+	}
+}
+
+// outcome sums the load up.
 func (s *Sending) outcome(dog *watchdog) Outcome {
+	s.closeTallies()
+	s.producers.tap.Hold(false)
+
 	var o Outcome
 	kinds := map[string]Error{}
 	for _, t := range s.tallies {
 		t.mu.Lock()
-		t.closed = true
 		o.Window = max(o.Window, t.lastAnswer)
 		for kind, e := range t.errors {
 			e.Records += kinds[kind].Records
@@ -87,10 +100,17 @@ func (s *Sending) outcome(dog *watchdog) Outcome {
 		t.mu.Unlock()
 	}
 
-	// A record that still has no answer may or may not be stored.
 	o.Counts = s.Counts()
+	s.producers.sent += o.Sent
+	if dog.overtime.dropped {
+		o.Dropped = o.waiting()
+		o.Sent -= o.Dropped
+	}
+
+	// A record that still has no answer may or may not be stored.
 	if waiting := o.waiting(); waiting > 0 {
 		o.Unconfirmed += waiting
+		o.Stranded = waiting
 		e := s.producers.reasons.name(kgo.ErrRecordTimeout)
 		e.Records = kinds[e.Kind].Records + waiting
 		kinds[e.Kind] = e
@@ -126,7 +146,10 @@ func (s *Sending) outcome(dog *watchdog) Outcome {
 	}
 
 	o.Traffic = s.settledTraffic(o.Acknowledged)
-	s.producers.sent += o.Sent
+	if o.Failed > 0 && s.storedUnacknowledged(o.Traffic) {
+		o.Unconfirmed += o.Failed
+		o.Failed = 0
+	}
 	return o
 }
 
@@ -159,4 +182,20 @@ func (s *Sending) settledTraffic(acknowledged int64) traffic.Totals {
 		}
 		time.Sleep(time.Millisecond)
 	}
+}
+
+// storedUnacknowledged reports whether the brokers took batches that were not acknowledged, or still may. When a batch
+// fails, franz-go fails its partition's whole queue, and without idempotence the brokers store those that were in flight.
+func (s *Sending) storedUnacknowledged(acknowledged traffic.Totals) bool {
+	p := s.producers
+	if p.spec.Batch || p.spec.Client.Producer.Idempotent {
+		return false
+	}
+
+	unanswered, lost := p.tap.Unanswered()
+	for deadline := time.Now().Add(interruptDrain); unanswered > 0 && time.Now().Before(deadline); {
+		time.Sleep(time.Millisecond)
+		unanswered, lost = p.tap.Unanswered()
+	}
+	return unanswered > 0 || lost || p.reasons.accepted.Load() > acknowledged.Batches
 }

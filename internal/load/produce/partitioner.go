@@ -3,15 +3,16 @@ package produce
 import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/load/verify"
 )
 
 // probe, as a record's partition, marks a record that is only there to load its topic's metadata.
 const probe = -1
 
-// partitioner chooses as Java's default partitioner does: by the murmur2 hash of the key, or else by sticking
-// to one partition for each batch.size of bytes (KIP-794). It also keeps to the layout's partitions, and
-// numbers stamped records once their partition is known.
+// partitioner chooses as partitioner.class says. Java's default goes by the murmur2 hash of the key, or else
+// sticks to one partition for each batch.size of bytes (KIP-794). It also keeps to the layout's partitions,
+// and numbers stamped records once their partition is known.
 type partitioner struct {
 	engine     *clientEngine
 	batchBytes int
@@ -34,6 +35,11 @@ func (p *partitioner) ForTopic(topic string) kgo.TopicPartitioner {
 	}
 
 	settings := &spec.Client.Producer
+	if settings.Partitioner != client.BuiltIn {
+		t.TopicBackupPartitioner = newNamedPartitioner(settings, p.batchBytes)
+		return t
+	}
+
 	adaptive := settings.Adaptive && !t.sliced
 	hashKeys := !settings.IgnoreKeys
 	uniform := kgo.UniformBytesPartitioner(p.batchBytes, adaptive, hashKeys, nil)

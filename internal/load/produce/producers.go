@@ -3,36 +3,35 @@ package produce
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
-	"time"
 
-	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/kperf/kperf/internal/kafka/client"
-	"github.com/kperf/kperf/internal/kafka/recordbatch"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/load/traffic"
 	"github.com/kperf/kperf/internal/load/verify"
-	"github.com/kperf/kperf/internal/wait"
 )
 
 // Spec is what stays the same while producers are open.
 type Spec struct {
-	Client      *client.Config
-	Layout      *topics.Layout
-	Leaders     *topics.Leaders
-	Pool        *payload.Pool
-	Producers   int
-	Batch       bool           // use the batch engine
-	MostRecords int64          // spares the batch engine encoding more than this; 0 if unknown
-	Ledger      *verify.Ledger // stamps records if set; client engine only
-	Worker      int            // keeps payloads and transactional ids apart between workers
-	Workers     int
+	Client    *client.Config
+	Layout    *topics.Layout
+	Leaders   *topics.Leaders
+	Pool      *payload.Pool
+	Producers int
+	Batch     bool           // use the batch engine
+	Loads     []Load         // those that will be sent, so that the batch engine can prepare for them
+	Ledger    *verify.Ledger // if set, it is told of every record
+	Worker    int            // keeps payloads and transactional ids apart between workers
+	Workers   int
+	Limit     BatchLimit
+	Notify    func(message string) // is told what a load waits for; may be nil
 }
 
 // engine is one producer.
@@ -43,6 +42,8 @@ type engine interface {
 
 // Producers are connected and ready to send one load after another.
 type Producers struct {
+	HeldDown bool // the topics' limit makes batches smaller than batch.size would
+
 	spec    Spec
 	traffic *traffic.Meter
 	reasons *reasons
@@ -50,6 +51,10 @@ type Producers struct {
 	engines []engine
 	clients []*kgo.Client
 	sent    int64 // records sent by earlier loads
+
+	// These two are the batch engine's. It has no stock if every load is small or slow enough to be encoded as it goes.
+	packing *packing
+	stock   *stock
 
 	life  context.Context // the clients' context, which abort ends
 	abort context.CancelFunc
@@ -68,14 +73,16 @@ func Open(ctx context.Context, spec Spec) (*Producers, error) {
 	p.tap = spec.Client.NewTap(p.life, p.reasons.hear)
 
 	compressor := spec.Client.Producer.Compressor()
-	batchBytes := plainBatchBytes(&spec, compressor)
+	var batchBytes int
+	batchBytes, p.HeldDown = holdToLimit(&spec, plainBatchBytes(&spec, compressor))
 
 	var open func(context.Context, int) (engine, error)
 	if spec.Batch {
-		stock := newStock(spec, compressor, batchBytes)
-		open = func(ctx context.Context, number int) (engine, error) {
-			return p.openBatchEngine(ctx, number, stock)
+		p.packing = newPacking(&p.spec, compressor)
+		if slices.ContainsFunc(spec.Loads, p.spec.outrunsEncoding) {
+			p.stock = newStock(&p.spec, p.packing, batchBytes)
 		}
+		open = p.openBatchEngine
 	} else {
 		open = func(ctx context.Context, number int) (engine, error) {
 			return p.openClientEngine(ctx, number, compressor, batchBytes)
@@ -92,24 +99,35 @@ func Open(ctx context.Context, spec Spec) (*Producers, error) {
 	}
 	if err := opening.Wait(); err != nil {
 		p.Close()
+		if standing := p.reasons.standing(); standing != nil && errors.Is(err, context.DeadlineExceeded) {
+			err = fmt.Errorf("the producers could not start: %w", standing)
+		}
 		return nil, err
 	}
 	return p, nil
 }
 
-// connect makes a producer's client and opens its connections to the leaders.
-func (p *Producers) connect(ctx context.Context, number int, extra ...kgo.Opt) (*kgo.Client, error) {
+// Reopen closes the producers, and returns new ones that go on from where these were.
+func (p *Producers) Reopen(ctx context.Context) (*Producers, error) {
+	p.Close()
+
+	reopened, err := Open(ctx, p.spec)
+	if err == nil {
+		reopened.sent = p.sent
+	}
+	return reopened, err
+}
+
+// overall converts a producer's number to its number among those of all workers.
+func (s *Spec) overall(number int) int { return s.Worker*s.Producers + number }
+
+// newClient makes a producer's client.
+func (p *Producers) newClient(number int, extra ...kgo.Opt) (*kgo.Client, error) {
 	options := append(p.spec.Client.ProducerOptions(), kgo.WithContext(p.life), kgo.WithHooks(p.traffic), p.tap.Option())
 	options = append(options, extra...)
 	cl, err := p.spec.Client.New(options...)
-	if err != nil {
-		return nil, err
-	}
 	p.clients[number] = cl
-
-	// franz-go writes to the list of brokers that it is given, so it gets a copy.
-	brokers := slices.Clone(p.spec.Leaders.Current().Brokers)
-	return cl, cl.EnsureProduceConnectionIsOpen(ctx, brokers...)
+	return cl, err
 }
 
 // AwaitRead reports true once the brokers have read all that was written with acks=0, and false if it cannot tell.
@@ -126,48 +144,4 @@ func (p *Producers) Close() {
 		}
 	}
 	closing.Wait()
-}
-
-// retry repeats a step of setting up for as long as its error may pass. A new cluster needs a moment before
-// it gives out producer ids.
-func retry(ctx context.Context, step func() error) error {
-	for {
-		err := step()
-		if err == nil || !mayPass(err) {
-			return err
-		}
-		if !wait.For(ctx, 50*time.Millisecond) {
-			return err
-		}
-	}
-}
-
-// mayPass reports whether trying again can help. It can, unless the broker answered with an error code that
-// is not retriable.
-func mayPass(err error) bool {
-	refusal, answered := errors.AsType[*kerr.Error](err)
-	return !answered || refusal.Retriable
-}
-
-// plainBatchBytes converts batch.size to uncompressed bytes, which is what both engines count. Java applies
-// batch.size to an estimate of the compressed size, so this compresses a sample batch to find the ratio.
-func plainBatchBytes(spec *Spec, compressor kgo.Compressor) int {
-	const javasMargin = 1.05 // Java overestimates the compressed size by this factor.
-
-	size := spec.Client.Producer.BatchSize
-	if compressor == nil {
-		return size
-	}
-
-	source := spec.Pool.Source(0)
-	var values [][]byte
-	for total := 0; total <= size; {
-		value := source.Value(int64(len(values)), nil)
-		values = append(values, value)
-		total += recordbatch.RecordBytes(0, len(value))
-	}
-
-	sample := recordbatch.Encode(values, compressor)
-	ratio := float64(sample.PlainBytes) / float64(len(sample.Bytes))
-	return int(float64(size) * max(1, ratio/javasMargin))
 }

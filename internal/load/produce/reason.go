@@ -1,15 +1,20 @@
 package produce
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 )
 
 // Error is one kind of error and the records that it ended.
@@ -21,57 +26,36 @@ type Error struct {
 // NoAnswer is the kind of error of records about which the brokers said nothing.
 const NoAnswer = "NO_ANSWER"
 
-const (
-	checkInSync  = "Check the topic's min.insync.replicas against its replication factor and the replicas that are in sync."
-	checkLeaders = "Check that every partition has a leader, and the brokers' advertised.listeners."
-	checkTopic   = "Check that the topic was not deleted."
-)
-
-// advice says what to look at when a retriable error does not pass.
-var advice = map[*kerr.Error]string{
-	kerr.NotEnoughReplicas:            checkInSync,
-	kerr.NotEnoughReplicasAfterAppend: checkInSync,
-	kerr.LeaderNotAvailable:           checkLeaders,
-	kerr.NotLeaderForPartition:        checkLeaders,
-	kerr.UnknownTopicOrPartition:      checkTopic,
-	kerr.UnknownTopicID:               checkTopic,
-	kerr.RequestTimedOut:              "Check whether the followers keep up, and request.timeout.ms.",
-	kerr.KafkaStorageError:            "Check the disks of the broker's log.dirs.",
-	kerr.CorruptMessage:               "Check the topic's cleanup.policy: a compacted topic takes only records with keys.",
-}
-
-func describeRefusal(refusal *kerr.Error) Error {
-	e := Error{Kind: refusal.Message, Message: refusal.Description}
-	if !refusal.Retriable {
-		return e
-	}
-
-	next, known := advice[refusal]
-	if !known {
-		next = "Check the broker's log. If the cause passes, raise retries or delivery.timeout.ms."
-	}
-	e.Message = strings.TrimSuffix(e.Message, ".") + ". " + next
-	return e
-}
-
 // provesNotStored reports whether an error rules out that the broker stored the records.
-func provesNotStored(err error) bool {
-	refusal, ok := errors.AsType[*kerr.Error](err)
+func (s *Spec) provesNotStored(err error) bool {
+	code, refused := errors.AsType[*kerr.Error](err)
 
-	// A leader gives these two errors after it has appended the batch to its own log.
-	return ok && refusal != kerr.RequestTimedOut && refusal != kerr.NotEnoughReplicasAfterAppend
+	switch code {
+	case kerr.RequestTimedOut, kerr.NotEnoughReplicasAfterAppend, kerr.UnknownServerError, kerr.NetworkException:
+		return false
+
+	// A leader that has appended a batch gives these if it loses the partition while it waits for its followers.
+	case kerr.NotLeaderForPartition, kerr.KafkaStorageError, kerr.UnknownTopicOrPartition:
+		return s.Client.Producer.Acks != client.AcksAll
+	}
+	return refused
 }
 
-// reasons names the errors that end records. An engine that gives up on retries knows only that it did, so this keeps
-// the brokers' last retriable error, until that partition takes records again.
+// reasons follows the brokers' answers, to name the errors that end records. franz-go drops a broker's own words, and an
+// engine that gives up on retries knows only that it did. So this keeps the words, and keeps the brokers' last error
+// until that partition takes records again.
 type reasons struct {
-	spec *Spec
-	last atomic.Pointer[refusal]
+	spec  *Spec
+	last  atomic.Pointer[standingRefusal]
+	words sync.Map // the first reason that a broker gave with each *kerr.Error
+
+	// These two count the brokers' answers about batches, since the load began.
+	accepted, refused atomic.Int64
 }
 
-type refusal struct {
-	err  *kerr.Error
-	slot int // -1 for a whole topic
+type standingRefusal struct {
+	err  error
+	slot int // -1 if it is not about one partition
 	at   time.Time
 }
 
@@ -83,55 +67,105 @@ func (r *reasons) hear(response kmsg.Response) {
 	case *kmsg.ProduceResponse:
 		for _, topic := range response.Topics {
 			name := layout.Name(topic.Topic, topic.TopicID)
-			for _, partition := range topic.Partitions {
-				r.noteWrite(name, partition.Partition, partition.ErrorCode)
+			for i := range topic.Partitions {
+				r.noteWrite(name, &topic.Partitions[i])
 			}
 		}
 
 	// A client sends nothing to a partition whose metadata has an error.
 	case *kmsg.MetadataResponse:
 		for _, topic := range response.Topics {
-			r.note(-1, topic.ErrorCode)
+			r.note(kmsg.Metadata, -1, topic.ErrorCode)
 			for _, partition := range topic.Partitions {
 				if topic.Topic != nil && partition.Leader < 0 {
-					r.note(layout.Slot(*topic.Topic, partition.Partition), partition.ErrorCode)
+					r.note(kmsg.Metadata, layout.Slot(*topic.Topic, partition.Partition), partition.ErrorCode)
 				}
+			}
+		}
+
+	// Nor does it send while it lacks a producer id, or its transaction's coordinator turns it down.
+	case *kmsg.InitProducerIDResponse:
+		r.note(kmsg.InitProducerID, -1, response.ErrorCode)
+	case *kmsg.EndTxnResponse:
+		r.note(kmsg.EndTxn, -1, response.ErrorCode)
+	case *kmsg.AddPartitionsToTxnResponse:
+		for _, topic := range response.Topics {
+			for _, partition := range topic.Partitions {
+				r.note(kmsg.AddPartitionsToTxn, -1, partition.ErrorCode)
 			}
 		}
 	}
 }
 
-func (r *reasons) noteWrite(topic string, partition int32, code int16) {
+func (r *reasons) noteWrite(topic string, answer *kmsg.ProduceResponseTopicPartition) {
 	last := r.last.Load()
-	if code == 0 && last == nil {
+	if answer.ErrorCode == 0 {
+		r.accepted.Add(1)
+		if last != nil && (last.slot < 0 || last.slot == r.spec.Layout.Slot(topic, answer.Partition)) {
+			r.last.CompareAndSwap(last, nil)
+		}
 		return
 	}
 
-	slot := r.spec.Layout.Slot(topic, partition)
-	if code != 0 {
-		r.note(slot, code)
-	} else if last.slot == slot || last.slot < 0 {
-		r.last.CompareAndSwap(last, nil)
+	r.refused.Add(1)
+	r.note(kmsg.Produce, r.spec.Layout.Slot(topic, answer.Partition), answer.ErrorCode)
+
+	// The batch's message only wraps those of its first records.
+	words := answer.ErrorMessage
+	if len(answer.ErrorRecords) > 0 {
+		words = cmp.Or(answer.ErrorRecords[0].ErrorMessage, words)
+	}
+	if words != nil {
+		r.words.LoadOrStore(kerr.TypedErrorForCode(answer.ErrorCode), *words)
 	}
 }
 
-func (r *reasons) note(slot int, code int16) {
-	if err := kerr.TypedErrorForCode(code); err != nil && err.Retriable {
-		r.last.Store(&refusal{err: err, slot: slot, at: time.Now()})
+func (r *reasons) note(request kmsg.Key, slot int, code int16) {
+	if err := refusal.Of(request, code, nil); err != nil {
+		r.last.Store(&standingRefusal{err: err, slot: slot, at: time.Now()})
 	}
+}
+
+// standing returns the error that the brokers keep giving, or nil. A broker that has been silent for longer than one
+// retry takes is no longer refusing.
+func (r *reasons) standing() error {
+	settings := r.spec.Client
+	last := r.last.Load()
+	if last == nil || time.Since(last.at) >= settings.RequestTimeout+2*settings.RetryBackoffMax {
+		return nil
+	}
+	return last.err
+}
+
+// describe puts an error that holds a code into words.
+func (r *reasons) describe(err error) Error {
+	found, _ := errors.AsType[*refusal.Error](refusal.In(kmsg.Produce, err))
+	refused := *found
+	if words, heard := r.words.Load(refused.Code); heard {
+		refused.Reason, _ = words.(string)
+	}
+
+	sentences := []string{refused.Explanation()}
+	keyless := !r.spec.Pool.Keyed()
+
+	switch code := refused.Code; {
+	case keyless && (code == kerr.InvalidRecord || code == kerr.CorruptMessage):
+		sentences = append(sentences, "A compacted topic needs keys, which --key-distribution gives.")
+	case code == kerr.MessageTooLarge && r.spec.Limit.Bytes == 0:
+		sentences = append(sentences, "With the ACL DescribeConfigs on the topic, kperf keeps its batches to that limit.")
+	case code.Retriable:
+		sentences = append(sentences, "If the cause passes, raise retries or delivery.timeout.ms.")
+	}
+	return Error{Kind: refused.Code.Message, Message: strings.Join(sentences, " ")}
 }
 
 // name says what ended records.
 func (r *reasons) name(err error) Error {
-	if refusal, ok := errors.AsType[*kerr.Error](err); ok {
-		return describeRefusal(refusal)
+	if _, refused := errors.AsType[*kerr.Error](err); refused {
+		return r.describe(err)
 	}
-
-	// A broker that has been silent for longer than one retry takes is no longer refusing.
-	settings := r.spec.Client
-	last := r.last.Load()
-	if last != nil && time.Since(last.at) < settings.RequestTimeout+2*settings.RetryBackoffMax {
-		return describeRefusal(last.err)
+	if standing := r.standing(); standing != nil {
+		return r.describe(standing)
 	}
 
 	gaveUp := errors.Is(err, kgo.ErrRecordTimeout) ||

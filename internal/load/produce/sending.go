@@ -47,10 +47,10 @@ type Sending struct {
 	first     int64         // index of its first record among all loads
 	limit     int64         // how many records are ever due
 	cutoff    time.Duration // nothing is sent from here on
-	claimed   int64         // records that the batch engine has borrowed; guarded by the stock's lock
 	slip      atomic.Int64  // nanoseconds by which a ceiling's schedule has been put back
 	sent      []counter     // by producer
-	tallies   []*tally      // one for each core, shared if there are more producers
+	gaps      *gaps
+	tallies   []*tally // one for each core, shared if there are more producers
 
 	committing sync.Mutex
 	committed  Latencies // of the transactions that committed
@@ -81,6 +81,7 @@ func (p *Producers) Start(ctx context.Context, load Load) *Sending {
 		limit:     endless,
 		cutoff:    endless,
 		sent:      make([]counter, len(p.engines)),
+		gaps:      newGaps(len(p.spec.Layout.Partitions)),
 		caller:    ctx,
 		finished:  make(chan struct{}),
 	}
@@ -104,6 +105,8 @@ func (p *Producers) Start(ctx context.Context, load Load) *Sending {
 	s.stopped.Store(ctx.Err() != nil)
 
 	p.traffic.Reset()
+	p.reasons.accepted.Store(0)
+	p.reasons.refused.Store(0)
 	s.Start = time.Now()
 
 	var engines sync.WaitGroup
@@ -158,6 +161,7 @@ func (s *Sending) Wait() Outcome {
 			return s.outcome(&dog)
 		case <-ticker.C:
 			dog.check(s)
+			dog.overtime.check(s)
 		}
 	}
 }

@@ -51,25 +51,42 @@ func newTally(reasons *reasons, paced bool) *tally {
 	return &tally{reasons: reasons, paced: paced, errors: map[string]Error{}}
 }
 
-// acknowledge counts records that the broker took, with their latency.
-func (t *tally) acknowledge(records, bytes, keyBytes int64, due, sent, now time.Duration) {
-	took := now - sent
-
+// acknowledge counts a record that the broker took, with its latency.
+func (t *tally) acknowledge(bytes, keyBytes int64, due, sent, now time.Duration) {
 	t.mu.Lock()
 	if !t.closed {
-		t.counts.Acknowledged += records
 		t.counts.Bytes += bytes
 		t.counts.KeyBytes += keyBytes
-		t.counts.SendSeconds += float64(took) * float64(records) * 1e-9
-
-		t.fromSend.Add(took, records)
-		if t.paced {
-			t.fromSchedule.Add(now-due, records)
-		}
-		t.slowest = max(t.slowest, took)
-		t.lastAnswer = max(t.lastAnswer, now)
+		t.time(1, due, sent, now)
 	}
 	t.mu.Unlock()
+}
+
+// acknowledgeParcel counts a batch that the broker took, with the latency of each of its records.
+func (t *tally) acknowledgeParcel(p *parcel, now time.Duration) {
+	t.mu.Lock()
+	if !t.closed {
+		t.counts.Bytes += p.head.KeyBytes + p.head.ValueBytes
+		t.counts.KeyBytes += p.head.KeyBytes
+		for i, due := range p.dues {
+			t.time(due.Records, due.At, p.arrivals[i], now)
+		}
+	}
+	t.mu.Unlock()
+}
+
+// time counts acknowledged records that share their times. The caller holds the lock.
+func (t *tally) time(records int64, due, sent, now time.Duration) {
+	took := now - sent
+	t.counts.Acknowledged += records
+	t.counts.SendSeconds += float64(took) * float64(records) * 1e-9
+
+	t.fromSend.Add(took, records)
+	if t.paced {
+		t.fromSchedule.Add(now-due, records)
+	}
+	t.slowest = max(t.slowest, took)
+	t.lastAnswer = max(t.lastAnswer, now)
 }
 
 // fail counts records that an error ended. They are unconfirmed if the error leaves open whether they were
@@ -83,7 +100,7 @@ func (t *tally) fail(records int64, err error, mayBeStored bool, now time.Durati
 		return
 	}
 
-	if provesNotStored(err) && !mayBeStored {
+	if t.reasons.spec.provesNotStored(err) && !mayBeStored {
 		t.counts.Failed += records
 	} else {
 		t.counts.Unconfirmed += records

@@ -2,11 +2,14 @@ package produce
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/load/latency"
 )
 
@@ -78,8 +81,9 @@ func (e *clientEngine) commit(s *Sending) {
 
 	// The transaction commits if all of its records were acknowledged, and aborts otherwise.
 	err := cmp.Or(flushErr, ended.err)
-	endErr := e.cl.EndTransaction(life, kgo.TransactionEndTry(err == nil))
-	err = cmp.Or(err, endErr)
+	endErr := e.end(kgo.TransactionEndTry(err == nil))
+	mayHaveCommitted := err == nil && !refusal.Final(endErr)
+	err = cmp.Or(refusal.In(kmsg.Produce, err), refusal.In(kmsg.EndTxn, endErr))
 	committed := err == nil
 
 	if e.account != nil {
@@ -93,11 +97,20 @@ func (e *clientEngine) commit(s *Sending) {
 		err = e.begin()
 	} else {
 		tally.revise(ended, s.elapsed())
-		tally.fail(ended.records, err, false, s.elapsed())
+		tally.fail(ended.records, err, mayHaveCommitted, s.elapsed())
 	}
 
 	if err != nil {
 		s.stopped.Store(true)
 		s.stop(fmt.Errorf("a transaction failed: %w", err))
 	}
+}
+
+// end commits or aborts within max.block.ms, as Java does. franz-go would ask a coordinator that refuses for ever.
+func (e *clientEngine) end(how kgo.TransactionEndTry) error {
+	settings := &e.spec.Client.Producer
+	ctx, cancel := context.WithTimeout(e.cl.Context(), min(settings.MaxBlock, settings.DeliveryTimeout))
+	defer cancel()
+
+	return e.cl.EndTransaction(ctx, how)
 }

@@ -12,6 +12,7 @@ type watchdog struct {
 	healthyAt time.Duration // when records were last acknowledged, or none were waiting
 	stoppedAt time.Duration // when sending was found stopped early; 0 if it was not
 	gaveUpAt  time.Duration // when the clients were aborted; 0 if they were not
+	overtime  overtime
 }
 
 // check stops the sending after a long silence, and aborts the clients when answers are past waiting for.

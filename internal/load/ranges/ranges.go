@@ -2,6 +2,7 @@
 package ranges
 
 import (
+	"math"
 	"slices"
 	"sort"
 )
@@ -12,22 +13,18 @@ type span struct{ start, end int64 }
 // Set is a set of numbers, as sorted spans that do not touch. The zero value is empty.
 type Set []span
 
-// Add inserts n, and reports whether it is new.
-func (s *Set) Add(n int64) bool {
+// Holds reports whether n is in the set, and returns the next number of which the opposite is true.
+func (s *Set) Holds(n int64) (held bool, until int64) {
+	if n >= s.End() {
+		return false, math.MaxInt64
+	}
+
 	set := *s
-
-	// Nearly always, n follows the largest number so far.
-	last := len(set) - 1
-	if last >= 0 && set[last].end == n {
-		set[last].end++
-		return true
+	next := set[sort.Search(len(set), func(i int) bool { return set[i].end > n })]
+	if next.start <= n {
+		return true, next.end
 	}
-
-	if set.Covers(n, n+1) {
-		return false
-	}
-	s.AddSpan(n, n+1)
-	return true
+	return false, next.start
 }
 
 // AddSpan inserts the numbers from start up to, but not including, end.
@@ -36,8 +33,14 @@ func (s *Set) AddSpan(start, end int64) {
 		return
 	}
 
-	// The spans from first up to last touch the new one, and become a part of it.
+	// Nearly always, the numbers follow the largest so far.
 	set := *s
+	if last := len(set) - 1; last >= 0 && set[last].end == start {
+		set[last].end = end
+		return
+	}
+
+	// The spans from first up to last touch the new one, and become a part of it.
 	first := sort.Search(len(set), func(i int) bool { return set[i].end >= start })
 	last := sort.Search(len(set), func(i int) bool { return set[i].start > end })
 	if first < last {

@@ -37,9 +37,15 @@ func randomSet(t *testing.T, random *rand.Rand) (Set, model) {
 
 	for range random.IntN(20) {
 		n := random.Int64N(universe)
-		if got, want := set.Add(n), !numbers[n]; got != want {
-			t.Fatalf("Add(%d), which left %v: got %v, want %v", n, set, got, want)
+		want := n
+		for want < 2*universe && numbers[want] == numbers[n] {
+			want++
 		}
+		if held, until := set.Holds(n); held != numbers[n] || min(until, 2*universe) != want {
+			t.Fatalf("Holds(%d) of %v: got %v until %d, want %v until %d", n, set, held, until, numbers[n], want)
+		}
+
+		set.AddSpan(n, n+1)
 		numbers[n] = true
 
 		start := random.Int64N(universe)

@@ -27,8 +27,9 @@ type Broker struct {
 	SlowestRequest     time.Duration
 	Busy               time.Duration // while at least one request was out
 	Throttled          time.Duration // while a quota held a client back
+	ThrottledUntil     time.Time     // when the last such pause ends
 
-	busyUntil, throttledUntil time.Time
+	busyUntil time.Time
 }
 
 // Totals is the traffic since the last reset.
@@ -166,8 +167,8 @@ func (m *Meter) Throttle(brokerID int32, pause time.Duration) {
 
 	broker := m.broker(brokerID)
 	until := time.Now().Add(pause)
-	if until.After(broker.throttledUntil) {
-		broker.Throttled += min(pause, until.Sub(broker.throttledUntil))
-		broker.throttledUntil = until
+	if until.After(broker.ThrottledUntil) {
+		broker.Throttled += min(pause, until.Sub(broker.ThrottledUntil))
+		broker.ThrottledUntil = until
 	}
 }

@@ -15,8 +15,15 @@ import (
 type Findings struct {
 	Seen           [Backlog + 1]int64 // distinct records, by purpose
 	Redelivered    int64              // read again at one offset, as after a rebalance; no fault of the cluster
+	Vanished       int64              // acknowledged, and passed by later records that took their offsets
 	LastLatency    time.Duration      // end-to-end latency of the latest measured record
 	BacklogDrained time.Time          // when the latest backlog record was read
+
+	Foreign int64 // records that are not of this run
+
+	// These count records of the batch engine that were seen, and whose bytes could not be compared with those sent.
+	Rewritten  int64 // a broker had recompressed or compacted their batch
+	Summarized int64 // the group was too far behind, so their due times are estimates too
 }
 
 // oddities is what is out of the ordinary in one partition. It goes by offset, so that the findings of several groups
@@ -24,6 +31,7 @@ type Findings struct {
 type oddities struct {
 	duplicated, reordered, negative ranges.Set
 	skipped                         ranges.Set // offsets that the reading passed without getting a record
+	altered                         ranges.Set // offsets of batches that have this run's header and other contents
 	foreign                         bool       // it holds records that are not of this run
 }
 
@@ -32,6 +40,7 @@ func (o *oddities) add(other *oddities) {
 	o.reordered.AddAll(other.reordered)
 	o.negative.AddAll(other.negative)
 	o.skipped.AddAll(other.skipped)
+	o.altered.AddAll(other.altered)
 	o.foreign = o.foreign || other.foreign
 }
 
@@ -44,12 +53,15 @@ type Checker struct {
 	positions []int64        // by slot: the offset after the furthest read
 	seen      [][]ranges.Set // by slot and producer
 	oddities  []oddities     // by slot
+	histories []history      // by slot; nil without KeepHistory
 	latency   latency.Histogram
 	longest   time.Duration
 }
 
-// NewChecker returns a checker for a group that starts at the given offsets.
+// NewChecker returns a checker for a group that starts at the given offsets. All are made before anything is sent.
 func NewChecker(ledger *Ledger, start []int64) *Checker {
+	ledger.groups++
+
 	c := &Checker{
 		ledger:    ledger,
 		positions: slices.Clone(start),
@@ -70,67 +82,100 @@ func (c *Checker) Read(slot int, records []*kgo.Record, at time.Time) (count, by
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
-	odd := &c.oddities[slot]
 	for _, record := range records {
-		if record.Offset > c.positions[slot] {
-			odd.skipped.AddSpan(c.positions[slot], record.Offset)
-		}
-		offsetReadBefore := record.Offset < c.positions[slot]
-		c.positions[slot] = max(c.positions[slot], record.Offset+1)
-		if record.Attrs.IsControl() {
-			continue
-		}
-
 		stamp := StampOf(record)
 		ours := stamp != nil &&
 			stamp.run() == c.ledger.Run &&
 			stamp.producer() < len(c.seen[slot]) &&
 			stamp.purpose() <= Backlog
 		if !ours {
-			odd.foreign = true
+			c.reach(slot, record.Offset, record.Offset+1)
+			if !record.Attrs.IsControl() {
+				c.noteForeign(slot, 1)
+			}
 			continue
 		}
 
-		seen := &c.seen[slot][stamp.producer()]
-		late := stamp.sequence() < seen.End()
-		isNew := seen.Add(stamp.sequence())
-		switch {
-		case isNew && late:
-			odd.reordered.Add(record.Offset)
-		case !isNew && offsetReadBefore:
-			c.findings.Redelivered++
-			continue
-		case !isNew:
-			odd.duplicated.Add(record.Offset)
+		one := stretch{offset: record.Offset, sequence: stamp.sequence(), count: 1, producer: stamp.producer()}
+		if isNew := c.take(slot, &one); !isNew {
 			continue
 		}
 
-		c.findings.Seen[stamp.purpose()]++
-		switch stamp.purpose() {
-		case Warmup:
-			continue
-		case Backlog:
-			c.findings.BacklogDrained = at
-		case Measured:
-			c.time(now-stamp.due(), odd, record.Offset)
+		c.see(stamp.purpose(), now, now-stamp.due(), &c.oddities[slot], record.Offset, 1)
+		if stamp.purpose() != Warmup {
+			count++
+			bytes += int64(len(record.Key) + len(record.Value))
 		}
-
-		count++
-		bytes += int64(len(record.Key) + len(record.Value))
 	}
 	return count, bytes
 }
 
-// time notes one record's end-to-end latency. A negative one is counted apart, and is never a sample.
-func (c *Checker) time(took time.Duration, odd *oddities, offset int64) {
-	if took < 0 {
-		odd.negative.Add(offset)
-		return
+// reach moves the group's position past some offsets that it has read.
+func (c *Checker) reach(slot int, from, to int64) {
+	if from > c.positions[slot] {
+		c.oddities[slot].skipped.AddSpan(c.positions[slot], from)
+	}
+	c.positions[slot] = max(c.positions[slot], to)
+}
+
+func (c *Checker) noteForeign(slot int, records int64) {
+	c.oddities[slot].foreign = true
+	c.findings.Foreign += records
+}
+
+// take checks the order of records that were read, and reports whether they are new to the group. It first shortens the
+// stretch to those of its first records of which the same is true.
+func (c *Checker) take(slot int, s *stretch) (isNew bool) {
+	position := c.positions[slot]
+	offsetReadBefore := s.offset < position
+	if offsetReadBefore {
+		s.count = min(s.count, position-s.offset)
 	}
 
-	c.latency.Add(took, 1)
-	c.findings.LastLatency = took
-	c.longest = max(c.longest, took)
+	seen := &c.seen[slot][s.producer]
+	seenBefore, until := seen.Holds(s.sequence)
+	s.count = min(s.count, until-s.sequence)
+
+	c.reach(slot, s.offset, s.offset+s.count)
+	if c.histories != nil && !offsetReadBefore {
+		c.histories[slot].note(*s)
+	}
+
+	odd := &c.oddities[slot]
+	switch expected := seen.End(); {
+	case seenBefore && offsetReadBefore:
+		c.findings.Redelivered += s.count
+		return false
+	case seenBefore:
+		odd.duplicated.AddSpan(s.offset, s.offset+s.count)
+		return false
+	case s.sequence < expected:
+		odd.reordered.AddSpan(s.offset, s.offset+s.count)
+		c.findings.Vanished = max(0, c.findings.Vanished-s.count)
+	case s.sequence > expected && s.offset == position:
+		c.findings.Vanished += c.ledger.Accounts[s.producer].countAcknowledged(slot, expected, s.sequence)
+	}
+
+	seen.AddSpan(s.sequence, s.sequence+s.count)
+	return true
+}
+
+// see counts new records from an offset on, which took the same time to arrive. A negative latency is counted apart, and
+// is never a sample.
+func (c *Checker) see(purpose Purpose, now, took time.Duration, odd *oddities, offset, count int64) {
+	c.findings.Seen[purpose] += count
+
+	switch {
+	case purpose == Warmup:
+	case purpose == Backlog:
+		c.findings.BacklogDrained = c.ledger.Origin.Add(now)
+	case took < 0:
+		odd.negative.AddSpan(offset, offset+count)
+	default:
+		c.latency.Add(took, count)
+		c.findings.LastLatency = took
+		c.longest = max(c.longest, took)
+	}
 }
 
 // Findings returns the counts so far.

@@ -20,12 +20,17 @@ type Settlement struct {
 	Duplicated int64 // stored again at another offset
 	Reordered  int64 // stored after a later record of the same producer and partition
 	Negative   int64 // read before it was due
+	Altered    int64 // read in a batch that was not the one sent under its header, and so not counted as seen
 
 	// Doubtful is how many of the superseded records may have been lost instead, because compaction also had other
 	// records to remove there.
 	Doubtful int64
 	// Gaps is how many of the lost records would be superseded, if their topic were a compacted one.
 	Gaps int64
+	// Retracted is how many of the lost records a group had read before the log was truncated.
+	Retracted int64
+	// MoreLost means that a truncation went too far back to tell all that it removed.
+	MoreLost bool
 }
 
 // Settle checks what the groups saw against the ledger, given each slot's log.
@@ -47,23 +52,59 @@ func Settle(ledger *Ledger, checkers []*Checker, logs []Log) Settlement {
 		s.Duplicated += all.duplicated.Count()
 		s.Reordered += all.reordered.Count()
 		s.Negative += all.negative.Count()
+		s.Altered += all.altered.Count()
 
-		absent, unread := missing(ledger, checkers, slot, log)
+		retracted := s.countRetracted(ledger, checkers, slot, log)
+		absent, unread := missing(ledger, checkers, slot, log, retracted)
 		s.Unread += unread
 		s.explain(absent, log, &all)
 	}
 	return s
 }
 
-// missing counts a partition's acknowledged records that some group has not seen. They are absent if that group read
-// the partition to its end, and otherwise only unread.
-func missing(ledger *Ledger, checkers []*Checker, slot int, log Log) (absent, unread int64) {
+// countRetracted counts as lost a partition's acknowledged records that were read and then truncated away. It returns
+// their sequences, by producer.
+func (s *Settlement) countRetracted(ledger *Ledger, checkers []*Checker, slot int, log Log) []ranges.Set {
+	retracted := make([]ranges.Set, len(ledger.Accounts))
+	for _, c := range checkers {
+		// What the group has not reached may hold them again.
+		if c.histories == nil || !log.Expired.Covers(c.positions[slot], log.End) {
+			continue
+		}
+
+		s.MoreLost = s.MoreLost || c.histories[slot].partly
+		for producer := range retracted {
+			retracted[producer].AddAll(c.histories[slot].retracted[producer])
+		}
+	}
+
+	for producer, account := range ledger.Accounts {
+		account.mu.Lock()
+		unacknowledged := retracted[producer].Without(account.streams[slot].acknowledged)
+		account.mu.Unlock()
+
+		count := retracted[producer].Count() - unacknowledged.Count()
+		s.Retracted += count
+		s.Lost += count
+	}
+	return retracted
+}
+
+// missing counts a partition's acknowledged records that some group has not seen, other than those counted already.
+// They are absent if that group read the partition to its end, and otherwise only unread.
+func missing(ledger *Ledger, checkers []*Checker, slot int, log Log, counted []ranges.Set) (absent, unread int64) {
 	for producer, account := range ledger.Accounts {
 		var byAny, byFinished ranges.Set
 
 		account.mu.Lock()
 		for _, c := range checkers {
-			unseen := account.streams[slot].acknowledged.Without(c.seen[slot][producer])
+			held := c.seen[slot][producer]
+			if c.histories != nil {
+				held = held.Without(c.histories[slot].retracted[producer])
+			}
+
+			unseen := account.streams[slot].acknowledged.Without(held)
+			unseen = unseen.Without(counted[producer])
 			byAny.AddAll(unseen)
 			if log.Expired.Covers(c.positions[slot], log.End) {
 				byFinished.AddAll(unseen)

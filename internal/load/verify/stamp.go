@@ -6,6 +6,9 @@
 // These are kperf's own numbers, not the sequence numbers of Kafka's idempotent producer. Partitions go by
 // slot, which is their index among all the partitions of the run.
 //
+// The batch engine's records carry no stamp. Their batch has an [Entry] in the ledger, which says what a stamp
+// would, and the producer id and sequence number in the batch's header lead to it by way of an alias.
+//
 // The [Ledger] is the producers' side, where each has an [Account] of the sequences that were acknowledged.
 // A [Checker] is one consumer group's side: it keeps the sequences that were seen, and measures end-to-end
 // latency. Both keep sequences as ranges, so memory grows with the number of faults and not with the number

@@ -20,6 +20,8 @@ type Panel struct {
 	Series      []Series
 	Shade       Span // Shade is a stretch of X, and is labelled in the legend.
 	Moments     Moments
+	Events      []Events
+	Bands       Bands
 }
 
 // Moments are places on X. Each has a dashed line across the panel, and they share one entry of the legend.
@@ -70,7 +72,13 @@ type Series struct {
 }
 
 // Point is a value and, if High is above Low, its spread.
-type Point struct{ X, Y, Low, High float64 }
+type Point struct {
+	X, Y, Low, High float64
+
+	// AfterHole says that there were no values since the point before. In a panel with bands the line to it is dotted,
+	// because a solid one would show an outage as a slow climb.
+	AfterHole bool
+}
 
 // A panel has this size, in points.
 const panelWidth, panelHeight = 400, 280
@@ -99,11 +107,11 @@ func drawAll(canvas vg.CanvasSizer, panels []Panel) {
 	fill(whole, color.White, whole.Rectangle)
 
 	columns, _, height := layOut(panels)
-	for i := range panels {
+	for i, panel := range panels {
 		row, column := i/columns, i%columns
 		corner := vg.Point{X: vg.Length(column * panelWidth), Y: height - vg.Length((row+1)*panelHeight)}
 		box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: panelHeight})}
-		panels[i].draw(draw.Canvas{Canvas: canvas, Rectangle: box})
+		panel.draw(draw.Canvas{Canvas: canvas, Rectangle: box})
 	}
 }
 

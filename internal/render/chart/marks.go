@@ -102,6 +102,12 @@ func (m *marks) drawSeries(c draw.Canvas, index int, place func(x, y float64) vg
 			fill(c, pen.Color, bar)
 			whisker.Color = ink
 		case Line, Reference:
+			if point.AfterHole && len(path) > 0 && len(m.Bands.Spans) > 0 {
+				dotted := draw.LineStyle{Color: pen.Color, Width: 0.8, Dashes: []vg.Length{1, 2}}
+				c.StrokeLines(pen, path)
+				c.StrokeLines(dotted, []vg.Point{path[len(path)-1], place(point.X, point.Y)})
+				path = nil
+			}
 			path = append(path, place(point.X, point.Y))
 		case Dots:
 		}

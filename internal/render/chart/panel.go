@@ -62,13 +62,15 @@ func (p *Panel) draw(c draw.Canvas) {
 	if len(p.Series) == 0 {
 		return
 	}
-	c.Max.Y = p.drawLegend(c) - 8
 
 	plotted := plot.New()
 	plotted.BackgroundColor = nil
 	xs, ys := p.extent()
 	p.X.apply(&plotted.X, xs, false)
 	p.Y.apply(&plotted.Y, ys, true)
+
+	p.cropEvents(plotted.X.Min, plotted.X.Max)
+	c.Max.Y = p.drawLegend(c) - 8 - signRow*vg.Length(len(p.Events))
 
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color = faint
@@ -77,7 +79,7 @@ func (p *Panel) draw(c draw.Canvas) {
 		grid.Horizontal.Color = nil
 	}
 
-	plotted.Add(shading(p.Shade), grid, rules(p.Moments), (*marks)(p))
+	plotted.Add(shading(p.Shade), tinting(p.Bands), grid, rules(p.Moments), signs(p.Events), (*marks)(p))
 	plotted.Draw(c)
 }
 
@@ -125,6 +127,13 @@ func (p *Panel) drawLegend(c draw.Canvas) vg.Length {
 	}
 	if len(p.Moments.At) > 0 {
 		entry(p.Moments.Label, func(box vg.Rectangle) { drawRuleSwatch(c, box) })
+	}
+
+	if len(p.Bands.Spans) > 0 {
+		entry(p.Bands.Label, func(box vg.Rectangle) { fill(c, tint, box) })
+	}
+	for _, events := range p.Events {
+		entry(events.Label, func(box vg.Rectangle) { events.Sign.draw(c, box.Min.Add(box.Size().Scale(0.5))) })
 	}
 	return at.Y
 }

@@ -7,22 +7,28 @@
 // Worker 0 is the leader. It waits until the others are ready, admits those whose settings match its own, and
 // announces the start. At the end it collects their results. No one waits for a worker that has been silent
 // for the timeout.
+//
+// For a search or a sweep, the team stays together, and worker 0 orders one step after another.
 package workers
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/wait"
@@ -43,29 +49,6 @@ type Spec struct {
 	Timeout         time.Duration     // how long to wait for a silent worker
 }
 
-type state string
-
-const (
-	preparing state = "preparing"
-	ready     state = "ready"
-	started   state = "started" // worker 0 only
-	finished  state = "finished"
-)
-
-// message is a worker's whole state. It is repeated as a heartbeat, so nobody reads old messages:
-// what an earlier run with the same id left in the topic does no harm.
-type message struct {
-	Worker   int
-	Process  string            // a random id that tells apart two processes with the same index
-	Settings map[string]string // a digest of each value, so that a mismatch can be named
-	State    state
-	Start    time.Time       `json:",omitzero"`  // when the run began, by worker 0's clock
-	Admitted []string        `json:",omitempty"` // the processes that worker 0 let into the run
-	Result   json.RawMessage `json:",omitempty"`
-
-	heard time.Time // when the message arrived, by the receiver's clock
-}
-
 // Team is one worker's link to the others.
 type Team struct {
 	spec Spec
@@ -73,9 +56,19 @@ type Team struct {
 	end  context.CancelFunc
 	busy sync.WaitGroup
 
-	mu     sync.Mutex
-	own    message
-	others []message // the latest message of each worker, by index
+	// hearing ends, with the cause, if the account may not read the control topic.
+	hearing context.Context
+	deaf    context.CancelCauseFunc
+
+	refusedWith atomic.Int32 // the error code in the answer to the last write
+
+	mu      sync.Mutex
+	encoder encoder
+	own     message
+	others  []message // the latest message of each worker, by index
+
+	admitted []string // the processes that count; nil before the start
+	lost     *LostError
 }
 
 // ErrNoLeader means that worker 0, which would have cleaned up, never came.
@@ -90,18 +83,26 @@ func Join(ctx context.Context, admin *kgo.Client, spec Spec) (*Team, error) {
 
 	life, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	t := &Team{
-		spec:   spec,
-		end:    cancel,
-		own:    message{Worker: spec.Worker, Process: rand.Text(), Settings: digests(spec.Settings), State: preparing},
-		others: make([]message, spec.Workers),
+		spec:    spec,
+		end:     cancel,
+		encoder: newEncoder(),
+		own:     message{Worker: spec.Worker, Process: rand.Text(), Settings: digests(spec.Settings), State: preparing},
+		others:  make([]message, spec.Workers),
 	}
 
+	t.hearing, t.deaf = context.WithCancelCause(context.Background())
+
 	fromEnd := map[string]map[int32]kgo.Offset{spec.Topic: {0: kgo.NewOffset().At(endOffset)}}
-	t.cl, err = spec.Client.New(
+	config := *spec.Client
+	config.Producer.Acks = client.AcksAll
+	t.cl, err = config.New(
+		config.NewTap(life, t.noteRefusal).Option(),
 		kgo.WithContext(life),
 		kgo.DefaultProduceTopic(spec.Topic),
 		kgo.ProducerLinger(0),
-		kgo.ProducerBatchCompression(kgo.GzipCompression()),
+		kgo.DisableIdempotentWrite(), // A state that arrives twice does no harm, and one request at a time keeps the order.
+		kgo.RecordDeliveryTimeout(max(spec.Timeout, time.Second)),
+		kgo.ProducerBatchCompression(kgo.NoCompression()),
 		kgo.ProducerBatchMaxBytes(32*units.MiB),
 		kgo.ConsumePartitions(fromEnd),
 	)
@@ -137,6 +138,17 @@ func prepareTopic(ctx context.Context, admin *kgo.Client, spec Spec) (int64, err
 	return ends[0], nil
 }
 
+// noteRefusal keeps the broker's answer to a write, because franz-go retries most errors until it can report only a timeout.
+func (t *Team) noteRefusal(response kmsg.Response) {
+	if produced, ok := response.(*kmsg.ProduceResponse); ok {
+		for _, topic := range produced.Topics {
+			for _, partition := range topic.Partitions {
+				t.refusedWith.Store(int32(partition.ErrorCode))
+			}
+		}
+	}
+}
+
 // heartbeat repeats this worker's state until ctx ends.
 func (t *Team) heartbeat(ctx context.Context) {
 	for {
@@ -150,32 +162,42 @@ func (t *Team) heartbeat(ctx context.Context) {
 // listen reads the control topic until ctx ends.
 func (t *Team) listen(ctx context.Context) {
 	for ctx.Err() == nil {
-		t.cl.PollFetches(ctx).EachRecord(t.hear)
+		fetches := t.cl.PollFetches(ctx)
+		fetches.EachRecord(t.hear)
+
+		if err := fetches.Err(); client.Denied(err) {
+			t.deaf(refusal.In(kmsg.Fetch, err))
+		}
 	}
 }
 
 // hear keeps a record as its worker's latest message. It passes over one that is not from a worker of this run.
 func (t *Team) hear(record *kgo.Record) {
-	m := message{heard: time.Now()}
-	if err := json.Unmarshal(record.Value, &m); err != nil {
-		return
-	}
-	if m.Worker < 0 || m.Worker >= t.spec.Workers {
+	m, err := decode(record.Value)
+	if err != nil || m.Worker < 0 || m.Worker >= t.spec.Workers {
 		return
 	}
 
 	t.mu.Lock()
 	defer t.mu.Unlock()
 
-	// A result is sent only once, so no later heartbeat may replace it.
-	if t.others[m.Worker].Result != nil {
+	// Once the run has started, only the processes that worker 0 admitted count.
+	if t.admitted != nil && !slices.Contains(t.admitted, m.Process) {
 		return
 	}
 
-	// Once worker 0 has started the run, it listens only to the processes that it admitted.
-	if t.own.Admitted == nil || slices.Contains(t.own.Admitted, m.Process) {
-		t.others[m.Worker] = m
+	// Only worker 0 has a use for results. The map is a new one, because others may be reading the old.
+	last := t.others[m.Worker]
+	switch {
+	case t.spec.Worker != 0:
+		m.Results = nil
+	case last.Process != m.Process || last.Step != m.Step:
+	case m.Results == nil:
+		m.Results = last.Results
+	default:
+		maps.Copy(m.Results, last.Results)
 	}
+	t.others[m.Worker] = m
 }
 
 // announce applies a change, if there is one, to this worker's state. It sends the state and waits for the
@@ -186,8 +208,8 @@ func (t *Team) announce(ctx context.Context, change func(*message)) error {
 	if change != nil {
 		change(&t.own)
 	}
-	value, err := json.Marshal(t.own)
-	t.own.Result = nil // A heartbeat never repeats a result.
+	value, err := t.encoder.encode(t.own)
+	t.own.Results = nil // A heartbeat never repeats a result.
 
 	done := make(chan error, 1)
 	if err == nil {
@@ -200,10 +222,27 @@ func (t *Team) announce(ctx context.Context, change func(*message)) error {
 
 	select {
 	case err = <-done:
+		if err != nil {
+			err = cmp.Or(refusal.Of(kmsg.Produce, int16(t.refusedWith.Load()), nil), err)
+		}
 		return err
 	case <-ctx.Done():
 		return ctx.Err()
 	}
+}
+
+// change leaves it to the next heartbeat to tell the others.
+func (t *Team) change(change func(*message)) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	change(&t.own)
+}
+
+// latest returns the last message of each worker, by index.
+func (t *Team) latest() []message {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.Clone(t.others)
 }
 
 // await waits until each worker with an index in [from, to) is as wanted, has finished, or has been silent
@@ -219,11 +258,8 @@ func (t *Team) await(ctx context.Context, from, to int, wanted func(message) boo
 	}
 
 	for {
-		t.mu.Lock()
-		others := slices.Clone(t.others)
-		t.mu.Unlock()
-
-		if !slices.ContainsFunc(others[from:to], pending) {
+		others := t.latest()
+		if !slices.ContainsFunc(others[from:to], pending) || t.hearing.Err() != nil {
 			return others
 		}
 		if !wait.For(ctx, checkInterval) {
@@ -239,10 +275,16 @@ func (t *Team) Start(ctx context.Context) (time.Time, error) {
 		return time.Time{}, fmt.Errorf("cannot write to the workers' topic: %w", err)
 	}
 
+	meet := t.follow
 	if t.spec.Worker == 0 {
-		return t.lead(ctx)
+		meet = t.lead
 	}
-	return t.follow(ctx)
+
+	start, err := meet(ctx)
+	if t.hearing.Err() != nil {
+		return time.Time{}, fmt.Errorf("cannot read the workers' topic: %w", context.Cause(t.hearing))
+	}
+	return start, err
 }
 
 // lead waits for the other workers, admits those that are ready to run the same load, and announces the start.
@@ -258,6 +300,7 @@ func (t *Team) lead(ctx context.Context) (time.Time, error) {
 	err := t.announce(ctx, func(m *message) {
 		m.State = started
 		m.Admitted = admitted
+		t.admitted = admitted
 		m.Start = time.Now()
 	})
 	return t.own.Start, err
@@ -280,31 +323,11 @@ func (t *Team) follow(ctx context.Context) (time.Time, error) {
 		err := errors.New("the run began without this worker: it came late, or another has its index")
 		return time.Time{}, err
 	}
+
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.admitted = leader.Admitted
 	return leader.Start, nil
-}
-
-// HandIn publishes a worker's result. A nil result tells the others not to wait.
-func (t *Team) HandIn(ctx context.Context, result json.RawMessage) error {
-	return t.announce(ctx, func(m *message) {
-		m.State = finished
-		m.Result = result
-	})
-}
-
-// Collect gives worker 0 the others' results, and the indexes of those that have none.
-func (t *Team) Collect(ctx context.Context) (results []json.RawMessage, missing []int) {
-	// A worker that was never admitted has no result to wait for.
-	notAdmitted := func(m message) bool { return !slices.Contains(t.own.Admitted, m.Process) }
-	all := t.await(ctx, 1, t.spec.Workers, notAdmitted)
-
-	for worker, m := range all {
-		if m.Result != nil {
-			results = append(results, m.Result)
-		} else if worker > 0 {
-			missing = append(missing, worker)
-		}
-	}
-	return results, missing
 }
 
 // Close ends the heartbeat and disconnects.

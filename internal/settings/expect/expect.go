@@ -21,6 +21,7 @@ const (
 	Throughput // Throughput is the producers' if there are any, and otherwise the consumers'.
 	ConsumeThroughput
 	Count
+	Recovery // Recovery is the longest of any disruption.
 )
 
 // Expectation is a condition on one figure.
@@ -59,6 +60,7 @@ func listMetrics() (map[string]Expectation, []string) {
 	}
 	add("throughput", Throughput, "")
 	add("consume.throughput", ConsumeThroughput, "")
+	add("recovery", Recovery, "")
 	for _, name := range counts {
 		add(name, Count, name)
 	}

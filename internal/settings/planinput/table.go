@@ -275,6 +275,11 @@ var clusterRows = []Row{
 		parse: number(func(v *Values) *float64 { return &v.CPUs }, 0.1, 10_000),
 	},
 	{
+		Name: "broker-replicas", Group: "Cluster", Argument: "N",
+		Help:  "the most replicas on one broker (default: the provider's figure, or 1,000 to 4,000 by its cores)",
+		parse: count(func(v *Values) *int { return &v.MostReplicas }, 1, 1_000_000),
+	},
+	{
 		Name: "broker-mbps", Group: "Cluster", Argument: "MB/S",
 		Help: "a measured cluster's producer MB/s over its brokers; " +
 			"replaces the estimates of CPU, network and disk throughput",

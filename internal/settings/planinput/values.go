@@ -59,6 +59,7 @@ type Values struct {
 	Producer, Consumer                 float64
 
 	Zones, Brokers, MostBrokers         int
+	MostReplicas                        int
 	Survive                             Survive
 	FollowerFetch, TLS                  bool
 	Hardware, HardwareFile              string
@@ -78,6 +79,17 @@ func (v *Values) ConsumerMBps() float64 {
 		return v.Consumer
 	}
 	return min(v.Consumer, v.RecordSize/units.MB/v.Processing.Seconds())
+}
+
+// AdvisedReplicas returns the most replicas for a broker with so many cores, as Amazon MSK advises.
+func AdvisedReplicas(cores float64) int {
+	switch {
+	case cores < 8:
+		return 1000
+	case cores < 16:
+		return 2000
+	}
+	return 4000
 }
 
 // Row is one input.

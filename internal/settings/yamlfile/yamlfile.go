@@ -114,6 +114,11 @@ func firstDocuments(data []byte) ([]*yaml.Node, error) {
 
 // describeSyntax places a syntax error at its line. The library gives the line and the cause only as text.
 func describeSyntax(name string, err error) error {
+	// The library quotes the name of an alias, which is a value that starts with *, and may be a password.
+	if strings.Contains(err.Error(), "unknown anchor") {
+		return problem.New(name, "not valid YAML: an alias has no anchor; quote values that start with *")
+	}
+
 	parts := syntaxError.FindStringSubmatch(err.Error())
 	if parts == nil {
 		return problem.New(name, "%v", err)
