@@ -19,6 +19,9 @@ import (
 	"github.com/kperf/kperf/internal/warning"
 )
 
+// PerTopic is the setting that gives each topic its own clients.
+const PerTopic = "per-topic"
+
 // Mode is a kind of run.
 type Mode string
 
@@ -73,6 +76,7 @@ type Config struct {
 
 	Topic        string
 	Topics       int
+	PerTopic     bool // Producers and Groups are those of each topic
 	Include      *regexp.Regexp
 	Partitions   int
 	Replication  int // 0 until the number of brokers is known

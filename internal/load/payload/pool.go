@@ -51,6 +51,8 @@ const (
 type Spec struct {
 	Kind             Kind
 	MinSize, MaxSize int          // of a generated value, in bytes
+	ZeroShare        float64      // of a generated value, at its end
+	Distinct         int          // above 0, there are only this many generated values
 	File             string       // replaces Kind and the sizes
 	RecordsFile      string       // replaces those, File and the keys
 	Schema           *avro.Schema // replaces Kind; with no sizes, values have their natural ones
