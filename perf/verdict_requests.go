@@ -46,7 +46,7 @@ func (r *Result) headline(config *settings.Config) requests {
 		inFlight: "--batch-size or --partitions",
 		buffer:   "send.buffer.bytes",
 	}
-	r.measureRequests(&q, config.Client.SendBuffer, config.Producers)
+	r.measureRequests(&q, config.Client.SendBuffer, config.AllProducers())
 
 	// One saturated leader holds back a producer, which then leaves the others idle.
 	for _, broker := range q.Brokers {

@@ -125,8 +125,8 @@ func (v runView) context() string {
 
 	if v.Produce != nil {
 		parts = append(parts, "acks "+v.Settings["acks"])
-		if saved.Producers > 1 {
-			parts = append(parts, fmt.Sprint(saved.Producers, " producers"))
+		if saved.AllProducers() > 1 {
+			parts = append(parts, units.Plural(saved.AllProducers(), "producer"))
 		}
 	}
 	if codec := saved.Client.Producer.Codec; codec != "" && codec != client.Uncompressed {

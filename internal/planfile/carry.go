@@ -36,7 +36,7 @@ var carriers = []carrier{
 	}, recordSize},
 	{"compression", []string{"compression"}, same},
 	{"consumer-groups", []string{"consumer-groups"}, same},
-	{"consumers", []string{"consumers"}, same},
+	{"consumers", []string{"consumers"}, members},
 	{"processing-time", []string{"processing-time"}, noneIf("0s")},
 	{"batch-size", []string{"batch-size"}, same},
 	{"linger", []string{"linger"}, same},
@@ -113,6 +113,14 @@ func (r *reader) sourceOfMode(w *workload) source {
 }
 
 func same(_ *reader, _ *workload, text string) string { return text }
+
+// members counts a group's members over all topics, since each needs a partition.
+func members(_ *reader, w *workload, _ string) string {
+	if w.PerTopic {
+		return strconv.Itoa(w.Consumers * w.Topics)
+	}
+	return strconv.Itoa(w.Consumers)
+}
 
 // noneIf passes on a value, of which one means that there is none.
 func noneIf(none string) func(*reader, *workload, string) string {

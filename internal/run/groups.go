@@ -22,6 +22,7 @@ func (w *workload) planReading(ctx context.Context, start topics.Edge) (err erro
 		Client:     &w.client,
 		Layout:     w.layout,
 		Leaders:    w.leaders,
+		PerTopic:   w.PerTopic,
 		Members:    w.Consumers,
 		Batch:      w.Engine == settings.BatchEngine,
 		Timed:      w.Mode == settings.Consume && w.Duration > 0,
@@ -38,7 +39,7 @@ func (w *workload) planReading(ctx context.Context, start topics.Edge) (err erro
 	if w.Workers > 1 {
 		base = fmt.Sprintf("%s-w%d", base, w.Worker)
 	}
-	w.reading.Groups = topics.Numbered(base, w.Groups)
+	w.reading.Groups = topics.Numbered(base, w.AllGroups())
 
 	// A sweep gives its runs temporary names, but so could a user, and then the group may be in use.
 	temporary := topics.TemporaryGroup(base)
@@ -93,7 +94,7 @@ func (w *workload) announceIfSlow(format string, args ...any) *time.Timer {
 // groupRates returns one group's share of each rate that is set.
 func (w *workload) groupRates(totals ...units.Rate) (shares []units.Rate) {
 	for _, rate := range totals {
-		rate.PerSecond /= float64(w.Groups * w.Workers)
+		rate.PerSecond /= float64(w.AllGroups() * w.Workers)
 		if rate.PerSecond > 0 {
 			shares = append(shares, rate)
 		}

@@ -15,7 +15,8 @@ import (
 	"github.com/kperf/kperf/internal/warning"
 )
 
-// loop drives producers and consumer groups on the same topics, with a checker for each group.
+// loop drives producers and consumer groups on the same topics, with a checker for each group. With per-topic, the
+// first producers of all topics share an account in the ledger, and their first groups a checker, and so on.
 type loop struct {
 	sender
 	ledger    *verify.Ledger
@@ -41,7 +42,7 @@ func (l *loop) open(ctx context.Context) error {
 	l.reading.Truncated = func(group, slot int, offset int64) { l.checkers[group].Truncate(slot, offset) }
 
 	l.ledger = verify.NewLedger(l.Producers, len(l.layout.Partitions))
-	for range l.reading.Groups {
+	for range l.Groups {
 		l.checkers = append(l.checkers, verify.NewChecker(l.ledger, l.start))
 	}
 	l.checkers[0].KeepHistory()

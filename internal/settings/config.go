@@ -19,9 +19,6 @@ import (
 	"github.com/kperf/kperf/internal/warning"
 )
 
-// PerTopic is the setting that gives each topic its own clients.
-const PerTopic = "per-topic"
-
 // Mode is a kind of run.
 type Mode string
 

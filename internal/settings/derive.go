@@ -114,6 +114,9 @@ func (c *Config) deriveLoad() {
 		}
 	}
 
+	// A lone topic has all the clients anyway, so either engine will do.
+	c.PerTopic = c.PerTopic && c.Topics > 1
+
 	if c.OneAtATime {
 		c.fallback("linger", "0")
 		c.fallback("partitions", "1")

@@ -12,6 +12,8 @@ import (
 // needsClient names what the batch engine cannot do in this run, or returns "".
 func (c *Config) needsClient() string {
 	switch {
+	case c.PerTopic:
+		return PerTopic
 	case c.Mode != Consume && c.Client.Producer.TransactionDuration > 0:
 		return "transactions (transaction-duration)"
 	case c.Mode != Consume && c.Mode != EndToEnd && c.Mode != Rebalance:

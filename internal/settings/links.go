@@ -73,15 +73,15 @@ func (c *Config) scaleToLinks() {
 
 	// Each buffer also covers several round trips, so that the links stay the limit.
 	p := &c.Client.Producer
-	queued := c.linkedRate() * (time.Second/2 + 4*link.RoundTrip).Seconds() / float64(c.Producers)
-	twoBatchesEach := 2 * float64(c.Topics) * float64(c.Partitions) * float64(p.BatchSize)
+	queued := c.linkedRate() * (time.Second/2 + 4*link.RoundTrip).Seconds() / float64(c.AllProducers())
+	twoBatchesEach := 2 * float64(c.Topics/c.scopes()) * float64(c.Partitions) * float64(p.BatchSize)
 	c.shrink("buffer.memory", p.BufferMemory, max(queued, twoBatchesEach, float64(p.MaxRequestSize)))
 
 	if c.Mode.Reads() {
 		const leastFetchBytes = 16 << 10
 		s := &c.Client.Consumer
 		delivery := min(time.Second/5+10*link.RoundTrip, 4*time.Second)
-		fetched := link.BytesPerSec * delivery.Seconds() / float64(c.Groups*c.Consumers)
+		fetched := link.BytesPerSec * delivery.Seconds() / float64(c.AllGroups()*c.Consumers)
 		c.shrink("fetch.max.bytes", s.FetchMaxBytes, max(fetched, leastFetchBytes, float64(s.FetchMinBytes)))
 	}
 

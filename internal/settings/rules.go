@@ -133,7 +133,7 @@ func (c *Config) checkLoad(problems *problem.List) {
 		problems.Add(c.Where("throughput"), "a ramp does not apply to %s", c.Mode)
 	}
 
-	if c.OneAtATime && (c.Producers > 1 || c.Groups > 1 || c.Client.Producer.TransactionDuration > 0) {
+	if c.OneAtATime && (c.AllProducers() > 1 || c.Groups > 1 || c.Client.Producer.TransactionDuration > 0) {
 		problems.Add(c.Where("one-at-a-time"), "needs one producer, one consumer group and no transactions")
 	}
 	if c.Mode == Limit && c.MaxTime < c.Confirm+2*c.Duration {

@@ -53,8 +53,9 @@ type Layout struct {
 	Topics     []Topic
 	Partitions []Partition
 
-	slots map[string][]int
-	names map[[16]byte]string
+	slots  map[string][]int
+	names  map[[16]byte]string
+	bounds []int // the first slot of each topic, and then the number of slots
 }
 
 // NewLayout takes every parts-th partition of each topic, starting with the partition whose number is part.
@@ -64,6 +65,7 @@ func NewLayout(topics []Topic, part, parts int) *Layout {
 		Topics: topics,
 		slots:  map[string][]int{},
 		names:  map[[16]byte]string{},
+		bounds: []int{0},
 	}
 
 	for _, topic := range topics {
@@ -76,6 +78,7 @@ func NewLayout(topics []Topic, part, parts int) *Layout {
 
 		l.slots[topic.Name] = slots
 		l.names[topic.ID] = topic.Name
+		l.bounds = append(l.bounds, len(l.Partitions))
 	}
 	return l
 }
@@ -98,10 +101,4 @@ func (l *Layout) Name(name string, id [16]byte) string {
 }
 
 // Names lists the topics.
-func (l *Layout) Names() []string {
-	names := make([]string, len(l.Topics))
-	for i, topic := range l.Topics {
-		names[i] = topic.Name
-	}
-	return names
-}
+func (l *Layout) Names() []string { return Scope{Topics: l.Topics}.Names() }

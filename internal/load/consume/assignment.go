@@ -166,29 +166,31 @@ func (g *Group) Ceded() int {
 		return 0
 	}
 
-	all, _ := g.consumers.countPartitions()
+	all, _ := g.countPartitions()
 	owned, _ := g.holding()
 	return max(0, all-owned)
 }
 
 // Shareless reports whether outsiders own all partitions, in every group.
 func (c *Consumers) Shareless() bool {
-	all, _ := c.countPartitions()
-	return !slices.ContainsFunc(c.Groups, func(g *Group) bool { return g.Ceded() < all })
+	return !slices.ContainsFunc(c.Groups, func(g *Group) bool {
+		all, _ := g.countPartitions()
+		return g.Ceded() < all
+	})
 }
 
 // Rebalancing reports whether a group that has no outsiders has partitions without an owner.
 func (c *Consumers) Rebalancing() bool {
-	all, _ := c.countPartitions()
 	return slices.ContainsFunc(c.Groups, func(g *Group) bool {
+		all, _ := g.countPartitions()
 		owned, _ := g.holding()
 		return owned < all && !g.Shared()
 	})
 }
 
-// countPartitions returns the partitions of all topics, and those of the topic that has the most.
-func (c *Consumers) countPartitions() (all, widest int) {
-	for _, topic := range c.spec.Layout.Topics {
+// countPartitions returns the partitions of all the group's topics, and those of the topic that has the most.
+func (g *Group) countPartitions() (all, widest int) {
+	for _, topic := range g.scope.Topics {
 		all += topic.Partitions
 		widest = max(widest, topic.Partitions)
 	}

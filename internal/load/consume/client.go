@@ -15,7 +15,7 @@ import (
 // openClientEngine connects to each broker that leads a partition, and returns the function that reads.
 func (m *member) openClientEngine(ctx context.Context) (read func()) {
 	var opening sync.WaitGroup
-	for _, broker := range m.spec.Leaders.Current().Brokers {
+	for _, broker := range m.spec.Leaders.Current().BrokersOf(m.group.scope) {
 		opening.Go(func() {
 			// An empty fetch opens the connection. If the broker is down, the reader copes with that later.
 			_, _ = m.spec.Client.FetchRequest(0).RequestWith(ctx, m.cl.Broker(int(broker)))
@@ -29,7 +29,7 @@ func (m *member) openClientEngine(ctx context.Context) (read func()) {
 // poll until its records are counted.
 func (m *member) poll() {
 	defer m.cl.AllowRebalance()
-	m.cl.ResumeFetchTopics(m.spec.Layout.Names()...)
+	m.cl.ResumeFetchTopics(m.group.scope.Names()...)
 
 	var free time.Time // when the simulated work on earlier records ends
 	more := true

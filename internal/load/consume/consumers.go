@@ -24,14 +24,15 @@ import (
 
 // Spec is what to read, and how.
 type Spec struct {
-	Client  *client.Config
-	Layout  *topics.Layout
-	Leaders *topics.Leaders
-	Groups  []string
-	Members int  // in each group
-	Open    bool // other processes may know the groups' names, and so be members too
-	Timed   bool // the reading ends after a duration
-	Batch   bool // use the batch engine
+	Client   *client.Config
+	Layout   *topics.Layout
+	Leaders  *topics.Leaders
+	Groups   []string
+	PerTopic bool // each group reads one topic
+	Members  int  // in each group
+	Open     bool // other processes may know the groups' names, and so be members too
+	Timed    bool // the reading ends after a duration
+	Batch    bool // use the batch engine
 
 	Start      []int64 // by slot: where a group with no committed offset starts
 	SkipOlder  bool    // start there even if an earlier offset is committed
@@ -43,6 +44,8 @@ type Spec struct {
 
 	Notify func(message string) // is told of long waits
 
+	// The next three are given a group's place among those that read the same topics.
+	//
 	// Inspect, if set, sees every record, transaction markers included, and says how many of them and how
 	// many bytes count. It needs the client engine.
 	Inspect func(group, slot int, records []*kgo.Record, at time.Time) (count, bytes int64)

@@ -160,7 +160,7 @@ func (g *Group) formation() (formation, int32) {
 	}
 
 	// The range assignor shares out each topic alone, so it leaves members beyond the widest topic idle.
-	all, widest := g.consumers.countPartitions()
+	all, widest := g.countPartitions()
 	spread := busy >= min(len(members), widest)
 	if oldest != newest || assigned != all || !spread {
 		return joining, 0

@@ -13,7 +13,8 @@ import (
 type Group struct {
 	Name string
 
-	number    int // index in Spec.Groups
+	scope     topics.Scope
+	number    int // its place among the groups that have the same scope
 	consumers *Consumers
 	roster    roster
 	places    places
@@ -25,9 +26,11 @@ type Group struct {
 	account
 }
 
-func newGroup(c *Consumers, number int) *Group {
+func newGroup(c *Consumers, index int) *Group {
+	scope, number := c.spec.Layout.Deal(index, c.spec.PerTopic)
 	return &Group{
-		Name:      c.spec.Groups[number],
+		Name:      c.spec.Groups[index],
+		scope:     scope,
 		number:    number,
 		consumers: c,
 		roster:    roster{ours: map[string]bool{}},

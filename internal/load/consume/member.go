@@ -104,8 +104,8 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 	read := open(ctx)
 
 	// Subscribing joins the group. The topics are paused first, so that franz-go fetches nothing yet.
-	m.cl.PauseFetchTopics(spec.Layout.Names()...)
-	m.cl.AddConsumeTopics(spec.Layout.Names()...)
+	m.cl.PauseFetchTopics(g.scope.Names()...)
+	m.cl.AddConsumeTopics(g.scope.Names()...)
 
 	m.readers.Go(func() {
 		select {

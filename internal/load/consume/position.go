@@ -65,19 +65,20 @@ func (c *Consumers) Positions() []int64 {
 		return lowest
 	}
 
-	for i, g := range c.Groups {
-		reached := make([]int64, len(lowest))
+	for _, g := range c.Groups {
+		from := g.scope.From
+		reached := make([]int64, g.scope.To-from)
 		for _, m := range g.present() {
 			m.mu.Lock()
 			for slot, cursor := range m.cursors {
-				reached[slot] = cursor.counted
+				reached[slot-from] = cursor.counted
 			}
 			m.mu.Unlock()
 		}
 
-		for slot, offset := range reached {
-			if i == 0 || offset < lowest[slot] {
-				lowest[slot] = offset
+		for i, offset := range reached {
+			if g.number == 0 || offset < lowest[from+i] {
+				lowest[from+i] = offset
 			}
 		}
 	}

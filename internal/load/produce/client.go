@@ -12,6 +12,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/pace"
 	"github.com/kperf/kperf/internal/load/payload"
 	"github.com/kperf/kperf/internal/load/verify"
@@ -25,6 +26,8 @@ const yieldEvery = 512
 type clientEngine struct {
 	spec    *Spec
 	number  int
+	scope   topics.Scope
+	place   int // among the producers of its topics, which is its number in the ledger
 	cl      *kgo.Client
 	source  *payload.Source
 	account *verify.Account // nil unless records are stamped
@@ -41,7 +44,7 @@ type clientEngine struct {
 
 func (e *clientEngine) send(s *Sending) {
 	schedule := s.Load.Schedule
-	allTopics := e.spec.Layout.Topics
+	ownTopics := e.scope.Topics
 	tally := s.tally(e.number)
 	promise := func(r *kgo.Record, err error) { e.answer(s, tally, envelopeOf(r), err) }
 
@@ -90,13 +93,13 @@ func (e *clientEngine) send(s *Sending) {
 
 		r := e.envelopes.take()
 		r.due, r.sent = due, now
-		r.Topic = allTopics[topic].Name
+		r.Topic = ownTopics[topic].Name
 		r.Partition = 0
 		r.Timestamp = timestamp
 
 		e.draw(schedule.Overall(s.first+i), r)
 		if e.account != nil {
-			verify.StampOf(&r.Record).Set(e.spec.Ledger.Run, s.Load.Purpose, e.number, sinceOrigin+due)
+			verify.StampOf(&r.Record).Set(e.spec.Ledger.Run, s.Load.Purpose, e.place, sinceOrigin+due)
 		}
 
 		s.sent[e.number].Add(1)
@@ -108,7 +111,7 @@ func (e *clientEngine) send(s *Sending) {
 		count++
 
 		topic++
-		if topic == len(allTopics) {
+		if topic == len(ownTopics) {
 			topic = 0
 		}
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -21,8 +20,9 @@ func (p *Producers) openClientEngine(
 	overall := spec.overall(number)
 
 	e := &clientEngine{spec: spec, number: number, source: spec.Pool.Source(int64(overall))}
+	e.scope, e.place = spec.Layout.Deal(number, spec.PerTopic)
 	if spec.Ledger != nil {
-		e.account = spec.Ledger.Accounts[number]
+		e.account = spec.Ledger.Accounts[e.place]
 	}
 
 	var err error
@@ -31,8 +31,7 @@ func (p *Producers) openClientEngine(
 		return nil, err
 	}
 
-	// franz-go writes to the list of brokers that it is given, so it gets a copy.
-	brokers := slices.Clone(spec.Leaders.Current().Brokers)
+	brokers := spec.Leaders.Current().BrokersOf(e.scope)
 	if err := e.cl.EnsureProduceConnectionIsOpen(ctx, brokers...); err != nil {
 		return nil, err
 	}
@@ -83,7 +82,7 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 		}),
 		kgo.BrokerMaxWriteBytes(int32(settings.MaxRequestSize)),
 		kgo.MaxBufferedBytes(settings.BufferMemory),
-		kgo.MaxBufferedRecords(bufferRecords(e.spec, batchBytes)),
+		kgo.MaxBufferedRecords(e.bufferRecords(batchBytes)),
 		kgo.RecordDeliveryTimeout(max(settings.DeliveryTimeout, time.Second)),
 		kgo.UnknownTopicRetries(-1),
 		kgo.RecordPartitioner(&partitioner{engine: e, batchBytes: batchBytes}),
@@ -109,20 +108,22 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 // bufferRecords returns how many records franz-go may buffer. Each takes about 250 bytes to keep track of,
 // so buffer.memory alone does not bound memory when records are small. The limit leaves room for every
 // partition's batches, and a longer queue would only add waiting.
-func bufferRecords(spec *Spec, batchBytes int) int {
+func (e *clientEngine) bufferRecords(batchBytes int) int {
 	const (
 		fewest, most   = 50_000, 500_000
-		waitingBatches = 3 // for each partition, beside those in flight
+		mostOfAll      = 2_000_000 // producers together
+		waitingBatches = 3         // for each partition, beside those in flight
 	)
 
+	spec := e.spec
 	settings := &spec.Client.Producer
 	if settings.BufferMemoryGiven {
 		return settings.BufferMemory // At one record for each byte, only the user's limit binds.
 	}
 
-	batches := len(spec.Layout.Partitions) * (settings.MaxInFlight + waitingBatches)
+	batches := (e.scope.To - e.scope.From) * (settings.MaxInFlight + waitingBatches)
 	records := float64(batches) * float64(batchBytes) / spec.Pool.MeanSize
-	return int(min(max(records, fewest), most))
+	return min(int(min(max(records, fewest), most)), max(1, mostOfAll/spec.Producers))
 }
 
 // loadTopics makes franz-go load each topic's metadata, which it does only when it is given a record for the
@@ -132,13 +133,13 @@ func (e *clientEngine) loadTopics(ctx context.Context) error {
 		return err
 	}
 
-	answered := make(chan struct{}, len(e.spec.Layout.Topics))
-	for _, topic := range e.spec.Layout.Topics {
+	answered := make(chan struct{}, len(e.scope.Topics))
+	for _, topic := range e.scope.Topics {
 		record := &kgo.Record{Topic: topic.Name, Partition: probe}
 		e.cl.Produce(ctx, record, func(*kgo.Record, error) { answered <- struct{}{} })
 	}
 
-	for range e.spec.Layout.Topics {
+	for range e.scope.Topics {
 		select {
 		case <-answered:
 		case <-ctx.Done():

@@ -19,16 +19,16 @@ type partitioner struct {
 }
 
 func (p *partitioner) ForTopic(topic string) kgo.TopicPartitioner {
-	spec := p.engine.spec
+	spec, scope := p.engine.spec, p.engine.scope
 	t := &topicPartitioner{account: p.engine.account}
 
-	for slot, partition := range spec.Layout.Partitions {
+	for i, partition := range spec.Layout.Partitions[scope.From:scope.To] {
 		if partition.Topic == topic {
-			t.slots = append(t.slots, slot)
+			t.slots = append(t.slots, scope.From+i)
 			t.partitions = append(t.partitions, int(partition.ID))
 		}
 	}
-	for _, whole := range spec.Layout.Topics {
+	for _, whole := range scope.Topics {
 		if whole.Name == topic && whole.Partitions > len(t.partitions) {
 			t.sliced = true
 		}

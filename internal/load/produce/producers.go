@@ -24,7 +24,8 @@ type Spec struct {
 	Layout    *topics.Layout
 	Leaders   *topics.Leaders
 	Pool      *payload.Pool
-	Producers int
+	Producers int            // in all
+	PerTopic  bool           // each producer writes to one topic; it needs the client engine
 	Batch     bool           // use the batch engine
 	Loads     []Load         // those that will be sent, so that the batch engine can prepare for them
 	Ledger    *verify.Ledger // if set, it is told of every record

@@ -87,7 +87,7 @@ func (e *clientEngine) commit(s *Sending) {
 	committed := err == nil
 
 	if e.account != nil {
-		e.account.EndTransaction(committed)
+		e.account.EndTransaction(e.scope.From, e.scope.To, committed)
 	}
 
 	tally := s.tally(e.number)

@@ -43,7 +43,7 @@ func NewLedger(producers, slots int) *Ledger {
 	return l
 }
 
-// Account is one producer's part of the ledger.
+// Account is one producer's part of the ledger. Producers that have no partition in common may share one.
 type Account struct {
 	ledger *Ledger
 	number int
@@ -99,13 +99,13 @@ func (a *Account) countAcknowledged(slot int, from, to int64) int64 {
 	return asked.Count() - others.Count()
 }
 
-// EndTransaction closes the transaction that holds the records since the last call. If it did not commit,
-// consumers are no longer expected to see them.
-func (a *Account) EndTransaction(committed bool) {
+// EndTransaction closes the transaction that holds the records since the last call, in the slots from one up to but not
+// including another. If it did not commit, consumers are no longer expected to see them.
+func (a *Account) EndTransaction(from, to int, committed bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 
-	for slot := range a.streams {
+	for slot := from; slot < to; slot++ {
 		s := &a.streams[slot]
 		if !committed {
 			s.acknowledged.Cut(s.committed)

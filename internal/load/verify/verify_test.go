@@ -100,9 +100,9 @@ func TestOtherRunsAndFutureStampsAreNeverLatency(t *testing.T) {
 func TestAnAbortedTransactionIsNotExpected(t *testing.T) {
 	ledger := NewLedger(1, 1)
 	written(ledger, 3)
-	ledger.Accounts[0].EndTransaction(true)
+	ledger.Accounts[0].EndTransaction(0, 1, true)
 	written(ledger, 5)
-	ledger.Accounts[0].EndTransaction(false)
+	ledger.Accounts[0].EndTransaction(0, 1, false)
 
 	// The checker has read nothing, so every record that it expects is lost.
 	checker := NewChecker(ledger, []int64{0})
