@@ -118,7 +118,7 @@ kperf plan --target-mbps 200`,
 		commands []*cobra.Command
 	}{
 		{"Measure", []*cobra.Command{a.produce(), a.consume(), a.endToEnd(), a.run(), a.probe()}},
-		{"Explore", []*cobra.Command{a.sweep(), a.limit(), a.scenarios()}},
+		{"Explore", []*cobra.Command{a.sweep(), a.limit(), a.scenarios(), a.importWorkload()}},
 		{"Plan", []*cobra.Command{a.plan(), a.inspect()}},
 		{"Use saved results", []*cobra.Command{a.report(), a.compare(), a.merge()}},
 		{"Clusters", []*cobra.Command{a.broker(), a.cleanup()}},

@@ -36,12 +36,12 @@ func (t *traffic) describeBatches(w *workload) {
 	if t.producers > producers {
 		remark = "at least " + units.Whole(t.producers) + " were seen"
 	}
-	w.settings.add("producers", whole(producers), remark)
+	w.settings.Add("producers", whole(producers), remark)
 
 	if t.batchRecords == 0 {
 		return
 	}
-	w.plan.add("mean-batch", whole(max(1, t.batchRecords*t.stored)), "as stored; records in one: "+units.Short(t.batchRecords))
+	w.plan.Add("mean-batch", whole(max(1, t.batchRecords*t.stored)), "as stored; records in one: "+units.Short(t.batchRecords))
 
 	// With keys, each producer fills a batch for every partition.
 	filling := float64(producers)
@@ -69,8 +69,8 @@ func (t *traffic) describeBatches(w *workload) {
 		linger = longestLinger
 		w.remark("Its records come in bursts. A run sends them evenly, so in smaller batches.")
 	}
-	w.settings.add("linger", span(linger), "")
-	w.settings.add("batch-size", whole(min(batch, largestBatch)), "")
+	w.settings.Add("linger", span(linger), "")
+	w.settings.Add("batch-size", whole(min(batch, largestBatch)), "")
 }
 
 // closestPayload returns the kind whose batches compress most like the original's, and what a record of it stores.

@@ -9,19 +9,16 @@ import (
 	"strings"
 	"time"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/settings/yamlfile"
 	"github.com/kperf/kperf/internal/units"
 )
-
-const commentColumns = 110
 
 // file is a scenario on its way to YAML.
 type file struct {
 	name      string
 	remarks   []string
-	plan      block
+	plan      yamlfile.Block
 	workloads []*workload
 }
 
@@ -29,63 +26,30 @@ type workload struct {
 	name           string
 	mode           settings.Mode
 	remarks        []string
-	settings, plan block
+	settings, plan yamlfile.Block
 }
 
 func (w *workload) remark(format string, args ...any) {
 	w.remarks = append(w.remarks, fmt.Sprintf(format, args...))
 }
 
-// block is a mapping in the order written. Its values are numbers and fixed words, which need no quotes.
-type block []entry
-
-type entry struct{ key, value, remark string }
-
-func (b *block) add(key, value, remark string) { *b = append(*b, entry{key, value, remark}) }
-
 func (f *file) text() string {
 	var text strings.Builder
-	writeRemarks(&text, "", f.remarks)
-	fmt.Fprintf(&text, "name: %s\n", quoted(cleanName(f.name)))
-	writeBlock(&text, "", "settings", block{{key: "warmup", value: "10s"}, {key: "duration", value: "1m"}})
-	writeBlock(&text, "", "plan", f.plan)
+	yamlfile.WriteRemarks(&text, "", f.remarks)
+	fmt.Fprintf(&text, "name: %s\n", yamlfile.Quoted(cleanName(f.name)))
+	yamlfile.WriteBlock(&text, "", "settings", yamlfile.Block{{Key: "warmup", Value: "10s"}, {Key: "duration", Value: "1m"}})
+	yamlfile.WriteBlock(&text, "", "plan", f.plan)
 
 	text.WriteString("workloads:")
 	taken := map[string]bool{}
 	for _, w := range f.workloads {
 		text.WriteString("\n")
-		writeRemarks(&text, "  ", w.remarks)
-		fmt.Fprintf(&text, "  - name: %s\n    mode: %s\n", quoted(freeName(w.name, taken)), w.mode)
-		writeBlock(&text, "    ", "settings", w.settings)
-		writeBlock(&text, "    ", "plan", w.plan)
+		yamlfile.WriteRemarks(&text, "  ", w.remarks)
+		fmt.Fprintf(&text, "  - name: %s\n    mode: %s\n", yamlfile.Quoted(freeName(w.name, taken)), w.mode)
+		yamlfile.WriteBlock(&text, "    ", "settings", w.settings)
+		yamlfile.WriteBlock(&text, "    ", "plan", w.plan)
 	}
 	return text.String()
-}
-
-func writeBlock(text *strings.Builder, indent, name string, entries block) {
-	fmt.Fprintf(text, "%s%s:\n", indent, name)
-	for _, e := range entries {
-		fmt.Fprintf(text, "%s  %s: %s", indent, e.key, e.value)
-		if e.remark != "" {
-			text.WriteString(" # " + e.remark)
-		}
-		text.WriteString("\n")
-	}
-}
-
-// writeRemarks starts each on a line of its own, and wraps it.
-func writeRemarks(text *strings.Builder, indent string, remarks []string) {
-	for _, remark := range remarks {
-		line := indent + "#"
-		for word := range strings.FieldsSeq(remark) {
-			if len(line)+len(word) >= commentColumns {
-				text.WriteString(line + "\n")
-				line = indent + "#  "
-			}
-			line += " " + word
-		}
-		text.WriteString(line + "\n")
-	}
 }
 
 var notOfATopicName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
@@ -107,12 +71,6 @@ func freeName(name string, taken map[string]bool) string {
 
 	taken[free] = true
 	return free
-}
-
-// quoted puts quotes around a name that YAML would take for a number, a boolean or a null.
-func quoted(name string) string {
-	text, _ := yaml.Marshal(name) // A string always has a form in YAML.
-	return strings.TrimSpace(string(text))
 }
 
 func whole[T int | int64 | float64](value T) string {

@@ -109,14 +109,14 @@ func (sum tail) part(share float64, groups int) *workload {
 	part.partitions = min(partitions, tailPartitions)
 	part.groups = groups
 	part.describe(w)
-	w.plan.add("partitions", whole(partitions), "of all the topics")
+	w.plan.Add("partitions", whole(partitions), "of all the topics")
 
 	seconds := sum.kept / float64(sum.replication) / sum.storedPerSec()
 	if seconds <= longestRetention {
-		w.plan.add("retention", span(max(1, seconds)), "what gives their storage")
+		w.plan.Add("retention", span(max(1, seconds)), "what gives their storage")
 	} else {
-		w.plan.add("retention", planinput.Unlimited, "")
-		w.plan.add("already-stored", whole(share*sum.kept/float64(sum.replication)), "")
+		w.plan.Add("retention", planinput.Unlimited, "")
+		w.plan.Add("already-stored", whole(share*sum.kept/float64(sum.replication)), "")
 	}
 	return w
 }
@@ -153,18 +153,18 @@ func foldIdle(idle []*topic) *workload {
 	w := &workload{name: "idle-topics", mode: settings.Produce}
 	w.remark("%s got no record in the window. This workload keeps the replicas and the bytes in the plan. "+foldedSettings,
 		units.Plural(len(idle), "topic"))
-	w.settings.add("throughput", "1", "next to nothing")
-	w.settings.add("record-size", "10", "")
-	w.settings.add("partitions", "1", "")
-	w.settings.add("replication-factor", whole(replication), "")
+	w.settings.Add("throughput", "1", "next to nothing")
+	w.settings.Add("record-size", "10", "")
+	w.settings.Add("partitions", "1", "")
+	w.settings.Add("replication-factor", whole(replication), "")
 
-	w.plan.add("partitions", whole(partitionsFor(replicas, replication)), "of all the topics")
-	w.plan.add("retention", planinput.Unlimited, "")
+	w.plan.Add("partitions", whole(partitionsFor(replicas, replication)), "of all the topics")
+	w.plan.Add("retention", planinput.Unlimited, "")
 	if idle[0].Bytes == nil {
 		w.remark("Their sizes could not be read: add already-stored to the plan block.")
 	} else {
 		oneCopy := bytes / float64(replication)
-		w.plan.add("already-stored", whole(oneCopy), units.Size(oneCopy))
+		w.plan.Add("already-stored", whole(oneCopy), units.Size(oneCopy))
 	}
 	return w
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/kperf/kperf/internal/inspect"
 	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/settings/yamlfile"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -121,7 +122,7 @@ func (c *census) whyIdle(cluster *inspect.Result) error {
 		"inspect it when it is busy, or with a longer --window", units.Seconds(cluster.Seconds), except)
 }
 
-func clusterPlan(cluster *inspect.Result, options Options) (plan block) {
+func clusterPlan(cluster *inspect.Result, options Options) (plan yamlfile.Block) {
 	racks := map[string]bool{}
 	for _, broker := range cluster.Brokers {
 		if broker.Rack != "" {
@@ -131,11 +132,11 @@ func clusterPlan(cluster *inspect.Result, options Options) (plan block) {
 
 	const mostZones = 100
 	if len(racks) > 0 {
-		plan.add("zones", whole(min(len(racks), mostZones)), "the brokers' racks")
+		plan.Add("zones", whole(min(len(racks), mostZones)), "the brokers' racks")
 	} else {
-		plan.add("zones", "1", "the brokers name no rack")
+		plan.Add("zones", "1", "the brokers name no rack")
 	}
 
-	plan.add("tls", strconv.FormatBool(options.TLS), "as on the listener inspected")
+	plan.Add("tls", strconv.FormatBool(options.TLS), "as on the listener inspected")
 	return plan
 }

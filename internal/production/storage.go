@@ -107,7 +107,7 @@ func (t *topic) describeStorage(w *workload) {
 	}
 
 	if t.Config.MinInSync > 0 {
-		w.plan.add("min-insync-replicas", whole(min(t.Config.MinInSync, t.replication)), "")
+		w.plan.Add("min-insync-replicas", whole(min(t.Config.MinInSync, t.replication)), "")
 	}
 	if t.compacts() {
 		t.describeCompaction(w)
@@ -120,18 +120,18 @@ func (t *topic) describeStorage(w *workload) {
 func (t *topic) describeRetention(w *workload) {
 	switch {
 	case math.IsInf(t.retention(), 1):
-		w.plan.add("retention", planinput.Unlimited, "")
-		w.plan.add("already-stored", whole(t.held()), units.Size(t.held()))
+		w.plan.Add("retention", planinput.Unlimited, "")
+		w.plan.Add("already-stored", whole(t.held()), units.Size(t.held()))
 	case t.knowsRetention():
-		w.plan.add("retention", span(t.retention()), "")
+		w.plan.Add("retention", span(t.retention()), "")
 	}
 
 	const mostBytes = 1e18
 	if bytes := t.Config.RetentionBytes; bytes > 0 && bytes < mostBytes {
-		w.plan.add("retention-bytes", whole(bytes), "")
+		w.plan.Add("retention-bytes", whole(bytes), "")
 	}
 	if t.tiered() {
-		w.plan.add("local-retention", span(t.localRetention()), "")
+		w.plan.Add("local-retention", span(t.localRetention()), "")
 	}
 }
 
@@ -142,13 +142,13 @@ func (t *topic) describeCompaction(w *workload) {
 	}
 
 	w.remark("It is compacted. A run's topic is not, unless you add topic-config.cleanup.policy, which needs real Kafka.")
-	w.plan.add("cleanup-policy", string(policy), "")
-	w.plan.add("keys", whole(t.storedKeys()), "from the records that it stores, so rather too many than too few")
+	w.plan.Add("cleanup-policy", string(policy), "")
+	w.plan.Add("keys", whole(t.storedKeys()), "from the records that it stores, so rather too many than too few")
 	if t.Config.DirtyRatio > 0 {
-		w.plan.add("dirty-ratio", figure(min(max(t.Config.DirtyRatio, 0.001), 0.99)), "")
+		w.plan.Add("dirty-ratio", figure(min(max(t.Config.DirtyRatio, 0.001), 0.99)), "")
 	}
 	if t.Config.SegmentBytes > 0 {
-		w.plan.add("segment-size", whole(max(t.Config.SegmentBytes, 1000)), "")
+		w.plan.Add("segment-size", whole(max(t.Config.SegmentBytes, 1000)), "")
 	}
 }
 

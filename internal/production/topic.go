@@ -163,7 +163,7 @@ func (t *topic) describeTransactions(w *workload) {
 
 	markers := t.records * t.Sample.MarkerShare / (1 - t.Sample.MarkerShare)
 	seconds := float64(t.runProducers()*t.partitions) / markers
-	w.settings.add("transaction-duration", span(min(max(seconds, shortest), longest)), units.Short(markers)+" markers a second")
+	w.settings.Add("transaction-duration", span(min(max(seconds, shortest), longest)), units.Short(markers)+" markers a second")
 	if seconds < shortest {
 		w.remark("Its producers commit more often than a run's do, so a run loads the transaction coordinators less.")
 	}
@@ -173,9 +173,9 @@ func (t *topic) describeTransactions(w *workload) {
 func (t *topic) describeBusiestPartition(w *workload) {
 	mbps := t.records * t.planSize() / units.MB * t.busiestShare()
 	if mbps > planinput.Defaults.Producer {
-		w.plan.add("producer-mbps", figure(mbps), "what the busiest partition carried")
+		w.plan.Add("producer-mbps", figure(mbps), "what the busiest partition carried")
 	}
 	if mbps > planinput.Defaults.Consumer {
-		w.plan.add("consumer-mbps", figure(mbps), "if its consumers keep up")
+		w.plan.Add("consumer-mbps", figure(mbps), "if its consumers keep up")
 	}
 }

@@ -55,17 +55,17 @@ func (t *traffic) valueBytes() int {
 }
 
 func (t *traffic) describe(w *workload) {
-	w.settings.add("throughput", figure(t.records), "records a second; "+units.Size(t.plainPerSec())+"/s before compression")
-	w.settings.add("record-size", whole(t.valueBytes()), "")
+	w.settings.Add("throughput", figure(t.records), "records a second; "+units.Size(t.plainPerSec())+"/s before compression")
+	w.settings.Add("record-size", whole(t.valueBytes()), "")
 	if t.keys.count > 0 {
-		w.settings.add("key-distribution", string(t.keys.distribution), "")
-		w.settings.add("record-key-range", whole(t.keys.count), t.keys.remark)
+		w.settings.Add("key-distribution", string(t.keys.distribution), "")
+		w.settings.Add("record-key-range", whole(t.keys.count), t.keys.remark)
 	}
 	t.allowLargeRecords(w)
 
-	w.settings.add("partitions", whole(t.partitions), "")
-	w.settings.add("replication-factor", whole(t.replication), "")
-	w.plan.add("record-size", whole(t.planSize()), units.Size(t.stored)+" as stored")
+	w.settings.Add("partitions", whole(t.partitions), "")
+	w.settings.Add("replication-factor", whole(t.replication), "")
+	w.plan.Add("record-size", whole(t.planSize()), units.Size(t.stored)+" as stored")
 
 	t.describeCompression(w)
 	t.describeBatches(w)
@@ -77,11 +77,11 @@ func (t *traffic) allowLargeRecords(w *workload) {
 
 	room := 2 * t.valueBytes()
 	if t.valueBytes() > byDefault {
-		w.settings.add(settings.CommandProperty+".max.request.size", whole(room), "")
-		w.settings.add(settings.TopicConfig+".max.message.bytes", whole(room), "")
+		w.settings.Add(settings.CommandProperty+".max.request.size", whole(room), "")
+		w.settings.Add(settings.TopicConfig+".max.message.bytes", whole(room), "")
 	}
 	if room > buffer {
-		w.settings.add(settings.CommandProperty+".buffer.memory", whole(room), "")
+		w.settings.Add(settings.CommandProperty+".buffer.memory", whole(room), "")
 	}
 }
 
@@ -89,15 +89,15 @@ func (t *traffic) describeCompression(w *workload) {
 	const mostRatio, closeEnough = 1000, 1.25
 
 	if ratio := t.planSize() / t.stored; ratio >= 1.005 {
-		w.plan.add("compression-ratio", figure(min(ratio, mostRatio)), "")
+		w.plan.Add("compression-ratio", figure(min(ratio, mostRatio)), "")
 	}
 	if t.codec == client.Uncompressed {
 		return
 	}
 
 	kind, stored := t.closestPayload()
-	w.settings.add("compression", string(t.codec), "")
-	w.settings.add("payload", string(kind), "the kind that compresses most like the original")
+	w.settings.Add("compression", string(t.codec), "")
+	w.settings.Add("payload", string(kind), "the kind that compresses most like the original")
 	if times := stored / t.stored; times > closeEnough || times < 1/closeEnough {
 		w.remark("No made-up payload compresses as its records do: a run stores about %s times their bytes. "+
 			"For the same load, give a records-file from inspect --capture in place of payload, record-size and the keys.",
@@ -118,14 +118,14 @@ func (t *traffic) describeReaders(w *workload) {
 	consumers := max(1, min(mean, t.partitions, mostConsumers/groups))
 
 	w.mode = settings.EndToEnd
-	w.settings.add("consumer-groups", whole(groups), "")
-	w.settings.add("consumers", whole(consumers), "")
+	w.settings.Add("consumer-groups", whole(groups), "")
+	w.settings.Add("consumers", whole(consumers), "")
 	if groups < t.groups {
-		w.plan.add("consumer-groups", whole(min(t.groups, mostPlanned)), "")
+		w.plan.Add("consumer-groups", whole(min(t.groups, mostPlanned)), "")
 		w.remark("%s read it, and a run has only %d.", units.Plural(t.groups, "group"), groups)
 	}
 	if t.mostMembers > consumers {
-		w.plan.add("consumers", whole(t.mostMembers), "of the largest group")
+		w.plan.Add("consumers", whole(t.mostMembers), "of the largest group")
 	}
 
 	if float64(stampBytes) > 0.1*t.size {

@@ -85,8 +85,8 @@ func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify
 
 	perBatch := float64(w.client.Producer.BatchSize-recordbatch.HeaderBytes) / w.Pool.MeanSize
 	if w.client.Producer.Codec != client.Uncompressed && w.Pool.RepeatsWithin(perBatch) {
-		w.warn(warning.PayloadRepeats, "The payload file has only %s entries, so they repeat within a batch and the compression "+
-			"ratio is too good. Use a file of at least %s.", units.Whole(w.Pool.Entries()), units.Grouped(10*perBatch, 0))
+		w.warn(warning.PayloadRepeats, "Values are drawn from only %s, so they repeat within a batch and the compression "+
+			"ratio is too good. Use at least %s.", units.Plural(w.Pool.Entries(), "payload"), units.Grouped(10*perBatch, 0))
 	}
 
 	ctx, cancel := context.WithTimeout(ctx, setupTimeout)

@@ -57,6 +57,7 @@ func resolveIn(mode Mode, given Given, place Place) (*Config, error) {
 	c.checkLoad(&problems)
 	c.checkProducer(&problems)
 	c.checkAvro(&problems)
+	c.checkShape(&problems)
 	c.checkWorkers(&problems)
 	c.chooseEngine(&problems)
 	if len(problems) > 0 {

@@ -126,7 +126,7 @@ var named = []Row{
 		parse: zeroShare},
 	{Name: "payload-pool", Group: "Records", Role: Writing, Modes: Modes, Argument: "N",
 		Help:  "draw each value from this many distinct ones (default: none repeats within a batch)",
-		parse: count(func(c *Config) *int { return &c.Payload.Distinct }, 1, 1_000_000)},
+		parse: count(func(c *Config) *int { return &c.Payload.Distinct }, 1, MaxPoolValues)},
 	{Name: "payload-file", Group: "Records", Role: Writing, Modes: Modes, Argument: "FILE",
 		Help:  "draw each value from this file's entries",
 		parse: text(func(c *Config) *string { return &c.Payload.File })},

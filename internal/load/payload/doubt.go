@@ -14,9 +14,9 @@ const (
 	// headBytes is how much of a file is searched for its form.
 	headBytes = units.MiB / 4
 
-	// noDelimiter is a pattern that matches nothing, and so the way to send a file whole.
-	noDelimiter = `[^\s\S]`
-	sendWhole   = `To send the file whole as each record, give --payload-delimiter '` + noDelimiter + `'.`
+	// NoDelimiter is a pattern that matches nothing, and so the way to send a file whole.
+	NoDelimiter = `[^\s\S]`
+	sendWhole   = `To send the file whole as each record, give --payload-delimiter '` + NoDelimiter + `'.`
 
 	byteOrderMark = "\ufeff"
 )
@@ -35,7 +35,7 @@ type cutFile struct {
 
 // doubt returns the likeliest reason why the entries are not the records that were meant, or "".
 func (f *cutFile) doubt() string {
-	if f.entries.count() == 0 || f.delimiter.String() == noDelimiter {
+	if f.entries.count() == 0 || f.delimiter.String() == NoDelimiter {
 		return ""
 	}
 

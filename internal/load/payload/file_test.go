@@ -33,7 +33,7 @@ func TestAFileInAnotherFormIsDoubted(t *testing.T) {
 		{"a long array", "[\n" + strings.Repeat("{\"a\":1},\n", 40_000) + "{}]", `\n`, "indented JSON"},
 		{"JSON cut at commas", `{"a":1,"b":2}`, `,`, "inside a document"},
 		{"indented JSON between separators", indented + "---\n" + indented, `\n---\n`, ""},
-		{"indented JSON, whole", indented, noDelimiter, ""},
+		{"indented JSON, whole", indented, NoDelimiter, ""},
 		{"indented JSON, whole by a word", indented, `NEVER`, ""},
 
 		{"XML lines", "<a><b/></a>\n<?xml version=\"1.0\"?><a>&nbsp;</a>\n", `\n`, ""},
@@ -44,7 +44,7 @@ func TestAFileInAnotherFormIsDoubted(t *testing.T) {
 		{"gzip with no newline", gzip[:5], `\n`, "gzip, and is sent raw"},
 		{"gzip cut at a letter", gzip + "x", `H`, "gzip"},
 		{"gzip records", gzip + "<>" + gzip, `<>`, ""},
-		{"gzip, whole", gzip, noDelimiter, ""},
+		{"gzip, whole", gzip, NoDelimiter, ""},
 		{"zstd", "\x28\xb5\x2f\xfd\x00", `\n`, "zstd"},
 		{"UTF-16", "\xff\xfea\x00\n\x00b\x00", `\n`, "UTF-16"},
 		{"UTF-16 cut at commas", "\xfe\xff\x00a\x00,\x00b", `,`, "UTF-16"},
@@ -75,7 +75,7 @@ func TestAFileInAnotherFormIsDoubted(t *testing.T) {
 }
 
 func FuzzEntriesAreTheBytesBetweenMatches(f *testing.F) {
-	for _, pattern := range []string{`\n`, `;;`, `\r?\n`, `(?m)^;`, `^;$`, `\b`, `(?i)A`, `\x{fffd}`, noDelimiter} {
+	for _, pattern := range []string{`\n`, `;;`, `\r?\n`, `(?m)^;`, `^;$`, `\b`, `(?i)A`, `\x{fffd}`, NoDelimiter} {
 		for _, data := range []string{"", ";", ";;;", "\n\n", ";a;;b\xff\x00\r\n;;c\n", "[\n1]<a>\n</a>"} {
 			f.Add([]byte(data), pattern)
 		}

@@ -2,9 +2,9 @@
 //
 // Values come from a [Pool] that is filled before the clock starts, so that making them is not measured. A
 // generated pool is large enough for a batch never to hold the same bytes twice, because repeats would
-// flatter the compression ratio. It holds either a stream, which is one run of bytes that values are cut
-// from, or whole values: JSON or Avro documents, or the entries of a payload file. A records file gives whole records, with
-// their keys and headers.
+// flatter the compression ratio, unless its spec asks for only a few values. It holds either a stream, which is one run of
+// bytes that values are cut from, or whole values: JSON or Avro documents, values that end in zeros, or the entries of a
+// payload file. A records file gives whole records, with their keys and headers.
 //
 // A [Source] draws keys and values from a pool for one producer. The same seed gives the same records.
 package payload
@@ -99,6 +99,8 @@ type recipe struct {
 	seed             int64
 	bytes            int // to generate
 	minSize, maxSize int // of a document
+	zeroShare        float64
+	distinct         int
 	schema           *avro.Schema
 	file, delimiter  string
 	recordsFile      string
@@ -152,8 +154,9 @@ func (s *Spec) recipe(window int) recipe {
 	}
 
 	r := recipe{kind: s.Kind, seed: s.Seed, bytes: max(units.MiB, min(32*window, 64*units.MiB), 2*s.MaxSize)}
-	if s.Kind == JSON || s.Schema != nil {
+	if s.Kind == JSON || s.Schema != nil || s.shaped() {
 		r.schema = s.Schema
+		r.zeroShare, r.distinct = s.ZeroShare, s.Distinct
 		r.minSize, r.maxSize = s.MinSize, s.MaxSize
 	}
 	return r
@@ -170,12 +173,8 @@ func (s *Spec) makeValues(bytes int) (values, error) {
 		return s.readFile()
 	case s.Schema != nil:
 		return s.avroValues(random, bytes), nil
-	case s.Kind == JSON:
-		for total := 0; total < bytes; {
-			document := jsonDocument(random, s.drawSize(random))
-			v.documents = append(v.documents, document)
-			total += max(len(document), 32) // The floor bounds the number of tiny documents.
-		}
+	case s.Kind == JSON || s.shaped():
+		return s.wholeValues(random, bytes), nil
 	case s.Kind != Index:
 		v.stream = make([]byte, bytes+8) // fill may leave the last few bytes, so no value is cut from them.
 		fill(v.stream, s.Kind, random)
@@ -196,7 +195,7 @@ func (p *Pool) measureValues() {
 			p.Largest = max(p.Largest, size)
 		}
 		p.MeanSize = units.Ratio(total, p.Entries())
-	case p.Spec.Schema != nil:
+	case p.Spec.Schema != nil || p.Spec.Distinct > 0:
 		p.MeanSize, p.Largest = p.documentSizes()
 	case p.Spec.Kind == Index:
 		p.MeanSize = 6
@@ -244,17 +243,18 @@ func (s *Spec) readFile() (values, error) {
 	return values{entries: file.entries, Doubt: file.doubt()}, nil
 }
 
-// Entries returns how many values a payload file or a records file gave.
+// Entries returns how many values a payload file or a records file gave, or how many the spec asked for.
 func (p *Pool) Entries() int {
 	if p.replay != nil {
 		return len(p.replay.records)
 	}
-	return p.entries.count()
+	return cmp.Or(p.entries.count(), p.Spec.Distinct)
 }
 
 // RepeatsWithin reports whether more than a tenth of a batch of so many records will be repeats,
 // which compress far better than real data. For a records file, [Pool.Shortfall] tells.
 func (p *Pool) RepeatsWithin(records float64) bool {
 	// Of n draws from m entries, a share of about (n-1)/2m are repeats.
-	return p.Spec.File != "" && records-1 > 0.2*float64(p.Entries())
+	drawn := p.Spec.File != "" || p.Spec.Distinct > 0
+	return drawn && records-1 > 0.2*float64(p.Entries())
 }

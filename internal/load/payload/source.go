@@ -59,6 +59,9 @@ func (s *Source) Value(index int64, spent []byte) []byte {
 	case p.Spec.File != "":
 		return p.entries.at(s.random.IntN(p.Entries()))
 
+	case p.Spec.Distinct > 0:
+		return p.documents[s.random.IntN(len(p.documents))]
+
 	case p.documents != nil:
 		s.next = (s.next + 1) % len(p.documents)
 		return p.documents[s.next]

@@ -1,5 +1,6 @@
 // Package yamlfile reads YAML into a small tree that keeps each value's text and line.
 // It expands anchors and merge keys, and refuses files built to exhaust time or memory.
+// It also writes the blocks and comments of the scenarios that kperf makes.
 package yamlfile
 
 import (
@@ -40,6 +41,9 @@ type Node struct {
 	Text     string // Text is a scalar as it was written.
 	Where    string // Where has the form file:line.
 	Children []*Node
+
+	// TextLine is the line on which Text starts, if that is a literal block (|), whose lines are those of the file.
+	TextLine int
 }
 
 // Items returns the elements of a list, or the node itself where one value stands in place of a list.
@@ -171,6 +175,9 @@ func (r *reader) convert(from *yaml.Node, depth int) *Node {
 	case from.Tag != "!!null":
 		node.Kind = Scalar
 		node.Text = from.Value
+		if from.Style&yaml.LiteralStyle != 0 {
+			node.TextLine = from.Line + 1
+		}
 	}
 	return node
 }
