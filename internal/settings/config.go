@@ -113,6 +113,7 @@ type Config struct {
 	Notes []warning.Warning
 
 	given      Given // with the properties file
+	groupType  client.GroupProtocol
 	faults     []placedFault
 	security   security.Properties
 	registry   security.Properties

@@ -30,8 +30,10 @@ func (c *Config) derive() {
 	c.deriveFromLibrdkafka()
 	c.deriveProducer()
 	c.derivePartitioner()
+	c.deriveGroupType()
 	c.deriveAssignor()
 	c.deriveStart()
+	c.deriveSharing()
 	if c.Mode != Produce && c.Mode != Consume {
 		c.fallback(CommandProperty+".check.crcs", "true")
 	}

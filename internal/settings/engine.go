@@ -18,6 +18,8 @@ func (c *Config) needsClient() string {
 		return "transactions (transaction-duration)"
 	case c.Mode != Consume && c.Mode != EndToEnd && c.Mode != Rebalance:
 		return ""
+	case c.Shares():
+		return "share groups (group-type)"
 	case c.OneAtATime:
 		return "one-at-a-time"
 	case c.Processing > 0:

@@ -29,7 +29,8 @@ var Ignored = ignored([]struct{ reason, names string }{
 	{"every address of a name is always tried", `client.dns.lookup`},
 	{"kperf creates a missing topic itself", `allow.auto.create.topics`},
 	{"kperf talks only to brokers", `bootstrap.controllers`},
-	{"it is for share groups", `share.acknowledgement.mode share.acquire.mode`},
+	{"a member of a share group accepts each record once it has processed it, which is what both modes come to",
+		`share.acknowledgement.mode`},
 	{"kperf renews a login when the broker or the token asks for it",
 		`sasl.kerberos.kinit.cmd sasl.kerberos.min.time.before.relogin sasl.kerberos.ticket.renew.jitter
 		sasl.kerberos.ticket.renew.window.factor sasl.login.refresh.buffer.seconds sasl.login.refresh.min.period.seconds

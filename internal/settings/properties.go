@@ -81,6 +81,8 @@ var clientProperties = []Row{
 		choice(func(c *Config) *client.Isolation { return &c.Client.Consumer.Isolation }, client.ReadUncommitted, client.ReadCommitted)),
 	property("group.protocol", consuming, "classic",
 		choice(func(c *Config) *client.GroupProtocol { return &c.Client.Consumer.Protocol }, client.Classic, client.ServerSide)),
+	property("share.acquire.mode", consuming, "",
+		choice(func(c *Config) *client.AcquireMode { return &c.Client.Consumer.Acquire }, client.WholeBatches, client.RecordLimit)),
 	property("group.remote.assignor", consuming, "", serverAssignor),
 	property("auto.offset.reset", []Mode{Consume}, "", resetPolicy),
 }

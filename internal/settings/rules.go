@@ -147,6 +147,7 @@ func (c *Config) checkLoad(problems *problem.List) {
 	if s := &c.Client.Consumer; s.Protocol == client.ServerSide && s.Strategy == client.RoundRobin {
 		problems.Add(c.Where("assignment-strategy"), "group.protocol=consumer has no round-robin; use range or sticky")
 	}
+	c.checkSharing(problems)
 }
 
 func (c *Config) checkProducer(problems *problem.List) {

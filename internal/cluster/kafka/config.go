@@ -38,6 +38,11 @@ func (c *Cluster) serverProperties(config Config, b *node) string {
 		"transaction.state.log.num.partitions":     "3",
 		"transaction.state.log.replication.factor": replicas,
 		"transaction.state.log.min.isr":            "1",
+
+		"share.coordinator.state.topic.num.partitions":     "3",
+		"share.coordinator.state.topic.replication.factor": replicas,
+		"share.coordinator.state.topic.min.isr":            "1",
+
 		// A sweep deletes a topic after each run, and their files must not pile up.
 		"log.segment.delete.delay.ms":     "0",
 		"log.initial.task.delay.ms":       "0",

@@ -153,6 +153,16 @@ type GroupProtocol string
 const (
 	Classic    GroupProtocol = "classic"
 	ServerSide GroupProtocol = "consumer"
+	Share      GroupProtocol = "share"
+)
+
+// AcquireMode is how a broker hands records to a member of a share group.
+type AcquireMode string
+
+// The acquire modes.
+const (
+	WholeBatches AcquireMode = "batch_optimized"
+	RecordLimit  AcquireMode = "record_limit"
 )
 
 // Isolation is whether a consumer sees records of open and aborted transactions.
@@ -173,6 +183,7 @@ type Consumer struct {
 	MaxPollRecords int
 	CheckCRCs      bool
 	Isolation      Isolation
+	Acquire        AcquireMode
 
 	Strategy        Strategy
 	Protocol        GroupProtocol

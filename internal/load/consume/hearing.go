@@ -16,7 +16,7 @@ import (
 
 // errClassicOnly is for a cluster on which franz-go would fall back to the classic protocol, and measure that.
 var errClassicOnly = errors.New("the cluster does not offer group.protocol=consumer (KIP-848), which needs Kafka 4.0 " +
-	"with the feature group.version=1; set group.protocol=classic")
+	"with the feature group.version=1; set group.protocol=classic, or --group-type classic")
 
 // hear takes a response to the member. franz-go retries nearly any error for ever and in silence, so this is where
 // the cluster's reasons are logged, and where those that no retry can cure end the reading.
