@@ -141,7 +141,7 @@ func (a *app) deleteLeftovers(ctx context.Context, cl *kgo.Client, found topics.
 		_ = bounded(topics.DeleteGroups, found.Leases) // The broker drops a lease whose topics are gone in any case.
 	}
 
-	err := errors.Join(topicErr, bounded(topics.DeleteGroups, found.Groups))
+	err := errors.Join(topicErr, bounded(topics.DeleteLeftoverGroups, found.Groups))
 	if err == nil {
 		a.status.say("Deleted.")
 	}

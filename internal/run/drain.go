@@ -30,7 +30,11 @@ func (l *loop) finish(ctx context.Context) {
 	defer slow.Stop()
 
 	targets, known := l.drainTargets(draining)
-	l.drain(draining, targets)
+	if l.Shares() {
+		l.drainShares(draining, targets)
+	} else {
+		l.drain(draining, targets)
+	}
 	obstacle := l.consumers.Obstacle()
 	l.consumers.Stop()
 	l.recorder.stop()

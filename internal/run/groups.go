@@ -74,7 +74,7 @@ func (w *workload) checkGroups(ctx context.Context, temporary bool) error {
 		switch {
 		case temporary && !usage.Used && usage.Err == nil:
 			w.temporaryGroups = append(w.temporaryGroups, group)
-		case w.Force:
+		case w.Force, usage.Idle && !w.Remote(): // On a cluster that kperf started, an earlier run made the group.
 		case usage.Err != nil:
 			return problem.New(w.Where("group"), "cannot check that group %s is not an application's: %s. "+
 				"--force goes on without the check", group, usage.Err)
@@ -122,7 +122,9 @@ func (w *workload) describeReading() {
 			idle++
 		}
 	}
-	if idle > 0 && !w.Scripted {
+	if w.Shares() {
+		w.warnOfIdleSharers(read.Members)
+	} else if idle > 0 && !w.Scripted {
 		w.warn(warning.IdleConsumers,
 			"%s had no partition to read: a partition has one reader in a group. Add partitions, or use fewer consumers.",
 			units.Plural(idle, "consumer"))
@@ -161,7 +163,11 @@ func (w *workload) describeCommits() {
 	}
 
 	read.Commits = w.consumers.Commits()
-	if commits := read.Commits; commits.Failed > 0 {
+	if commits := read.Commits; commits.Failed > 0 && w.Shares() {
+		w.warn(warning.CommitsFailed, "%s of %s failed, the last because %s. The brokers hand such records out again. If they "+
+			"outlasted their locks, lower max.poll.records.", units.Whole(commits.Failed),
+			units.Plural(commits.Tried, "acknowledgement"), commits.LastErr)
+	} else if commits.Failed > 0 {
 		w.warn(warning.CommitsFailed, "%s of %s failed, the last because %s. A group that restarts reads again what it "+
 			"could not commit.", units.Whole(commits.Failed), units.Plural(commits.Tried, "offset commit"),
 			commits.LastErr)

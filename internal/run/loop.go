@@ -45,7 +45,11 @@ func (l *loop) open(ctx context.Context) error {
 	for range l.Groups {
 		l.checkers = append(l.checkers, verify.NewChecker(l.ledger, l.start))
 	}
-	l.checkers[0].KeepHistory()
+	if l.Shares() {
+		l.checkSharing()
+	} else {
+		l.checkers[0].KeepHistory()
+	}
 
 	if l.reading.Batch {
 		for slot := range l.ledger.Compacted {
@@ -120,7 +124,7 @@ func (l *loop) release(ctx context.Context) {
 	var limits consume.Limits
 	if l.Backlog > 0 {
 		limits.Rates = l.groupRates(l.MaxThroughput)
-	} else if l.Fed || l.topics.existed() && l.StartAfter > 0 {
+	} else if l.Fed || l.topics.existed() && l.StartAfter > 0 || l.Shares() && l.Group != "" {
 		l.skipOthersRecords(ctx)
 	}
 

@@ -172,6 +172,7 @@ func (r *reader) describe() {
 		read.Target = min(target, cmp.Or(read.Target, target))
 	}
 
+	r.warnOfRunningOut(read)
 	if read.Reread {
 		r.warn(warning.TopicReread, "The run reread the records that kperf wrote for it, so the brokers served them from cache. "+
 			"To read from disk, give a --num-records larger than their memory, and no duration.")

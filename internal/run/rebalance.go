@@ -13,7 +13,7 @@ import (
 // growAndShrink returns the events of a rebalance run. The group of the first workload grows from one member to
 // its peak, and then its oldest members leave until one is left. Each size is watched for a while.
 func growAndShrink(peak int, watchFor time.Duration) []Event {
-	log := &groupLog{owners: map[topics.Partition]int{}}
+	log := &groupLog{owners: map[topics.Partition][]int{}}
 
 	changes := []memberChange{{log: log, number: 1, verb: starts}}
 	for number := 2; number <= peak; number++ {
@@ -75,7 +75,7 @@ func (c memberChange) happen(ctx context.Context, w *workload) error {
 // groupLog is the action that completes the latest change with what followed from it.
 type groupLog struct {
 	step   RebalanceStep
-	owners map[topics.Partition]int // member numbers, as of the step before
+	owners map[topics.Partition][]int // member numbers, as of the step before
 }
 
 func (l *groupLog) happen(_ context.Context, w *workload) error {
@@ -83,14 +83,20 @@ func (l *groupLog) happen(_ context.Context, w *workload) error {
 	step.Pause = w.checkers[0].CutLongest()
 	step.Members = slices.DeleteFunc(w.consumers.Groups[0].Members(), func(m consume.Member) bool { return m.Left })
 
+	owners := map[topics.Partition][]int{}
 	for _, member := range step.Members {
 		for _, partition := range member.Partitions {
-			before, owned := l.owners[partition]
-			if owned && before != member.Number {
-				step.Moved++
-			}
-			l.owners[partition] = member.Number
+			owners[partition] = append(owners[partition], member.Number)
 		}
+	}
+
+	// In a share group a partition has several members, and it has moved if any of them is new to it.
+	for partition, now := range owners {
+		before, owned := l.owners[partition]
+		if owned && slices.ContainsFunc(now, func(number int) bool { return !slices.Contains(before, number) }) {
+			step.Moved++
+		}
+		l.owners[partition] = now
 	}
 
 	w.outcome.Rebalance = append(w.outcome.Rebalance, step)

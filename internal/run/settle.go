@@ -140,7 +140,11 @@ func (l *loop) failIfMissing(found verify.Settlement, whyUnread string, mayBeCom
 	var reasons []string
 	add := func(format string, args ...any) { reasons = append(reasons, fmt.Sprintf(format, args...)) }
 
-	if found.Lost > 0 && l.client.Producer.Acks == client.AcksNone {
+	if found.Lost > 0 && found.Gaps > 0 && l.Shares() {
+		add("The share group never got %s, and the brokers will not hand them out again. They give a record up after "+
+			"group.share.delivery.count.limit deliveries, and a member in another process may have taken some.",
+			units.Plural(found.Lost, "acknowledged record"))
+	} else if found.Lost > 0 && l.client.Producer.Acks == client.AcksNone {
 		add("The log lacks %s that the producers sent at acks=0.", units.Plural(found.Lost, "record"))
 	} else if found.Lost > 0 {
 		add("The log lacks %s that the brokers acknowledged.", units.Plural(found.Lost, "record"))
@@ -162,6 +166,10 @@ func (l *loop) failIfMissing(found verify.Settlement, whyUnread string, mayBeCom
 	}
 	if found.Expired > 0 {
 		add("Retention overtook the consumers, and deleted %s that they had not read.", units.Plural(found.Expired, "record"))
+	}
+
+	if found.Unacknowledged > 0 {
+		add("The share group got %s for which the brokers took no acknowledgement.", units.Plural(found.Unacknowledged, "record"))
 	}
 
 	unread := units.Plural(found.Unread, "acknowledged record")

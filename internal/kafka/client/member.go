@@ -32,7 +32,8 @@ const (
 )
 
 // MemberOption is for the client of a group's member. It calls hear with the responses whose errors franz-go may
-// retry in silence. A response is valid only during the call, and franz-go gets it afterwards.
+// retry in silence. A response is valid only during the call, and franz-go gets it afterwards. One to a share
+// group's fetch or acknowledgement comes as a [ShareExchange].
 //
 // It also makes the member known as kperf's. A user's client.id may be an application's too, so the requests that
 // join a group carry a suffix after it. All others carry it unchanged, because quotas go by it.
@@ -81,9 +82,9 @@ func (c *memberConn) Write(request []byte) (int, error) {
 	if !header.Ok() || string(clientID) != c.clientID {
 		return c.Conn.Write(request)
 	}
-	c.await(key, version, correlation)
+	c.await(key, version, correlation, header.Src)
 
-	joins := key == kmsg.JoinGroup || key == kmsg.ConsumerGroupHeartbeat
+	joins := key == kmsg.JoinGroup || key == kmsg.ConsumerGroupHeartbeat || key == kmsg.ShareGroupHeartbeat
 	if !joins || IsOwnMember(c.clientID) {
 		return c.Conn.Write(request)
 	}
@@ -97,8 +98,8 @@ func (c *memberConn) Write(request []byte) (int, error) {
 	return max(0, n-len(ownSuffix)), err
 }
 
-// await notes a request whose response is to be heard.
-func (c *memberConn) await(key kmsg.Key, version int16, correlation int32) {
+// await notes a request whose response is to be heard. The rest is what follows its client id.
+func (c *memberConn) await(key kmsg.Key, version int16, correlation int32, rest []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 
@@ -110,6 +111,7 @@ func (c *memberConn) await(key kmsg.Key, version int16, correlation int32) {
 		c.sampled = time.Now()
 	case kmsg.FindCoordinator, kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.LeaveGroup:
 	case kmsg.ConsumerGroupHeartbeat, kmsg.OffsetFetch, kmsg.OffsetCommit:
+	case kmsg.ShareGroupHeartbeat, kmsg.ShareFetch, kmsg.ShareAcknowledge:
 	case kmsg.Metadata, kmsg.ListOffsets, kmsg.OffsetForLeaderEpoch:
 	default:
 		return
@@ -117,6 +119,9 @@ func (c *memberConn) await(key kmsg.Key, version int16, correlation int32) {
 
 	response := key.Response()
 	response.SetVersion(version)
+	if key == kmsg.ShareFetch || key == kmsg.ShareAcknowledge {
+		response = newShareExchange(response, rest)
+	}
 	c.awaited[correlation] = response
 }
 

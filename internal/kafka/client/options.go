@@ -51,19 +51,15 @@ func (c *Config) ConsumerOptions(group string) []kgo.Opt {
 		CooperativeSticky: kgo.CooperativeStickyBalancer(),
 	}
 
-	options := []kgo.Opt{
+	options := append(c.fetchOptions(),
 		kgo.ConsumerGroup(group),
 		kgo.Balancers(balancers[s.Strategy]),
 		kgo.DisableAutoCommit(),
-		kgo.Rack(c.Rack),
-		kgo.FetchMaxWait(s.FetchMaxWait),
-		kgo.FetchMinBytes(int32(s.FetchMinBytes)),
-		kgo.FetchMaxBytes(int32(s.FetchMaxBytes)),
 		kgo.FetchMaxPartitionBytes(int32(s.FetchSize)),
 		kgo.SessionTimeout(s.SessionTimeout),
 		kgo.HeartbeatInterval(s.Heartbeat),
 		kgo.RebalanceTimeout(s.MaxPollInterval),
-	}
+	)
 
 	if s.Protocol == ServerSide {
 		options = append(options, kgo.ServerSideBalancer())
@@ -71,9 +67,20 @@ func (c *Config) ConsumerOptions(group string) []kgo.Opt {
 	if s.Isolation == ReadCommitted {
 		options = append(options, kgo.FetchIsolationLevel(kgo.ReadCommitted()))
 	}
+	return options
+}
+
+// fetchOptions returns the options that every type of group has.
+func (c *Config) fetchOptions() []kgo.Opt {
+	s := &c.Consumer
+	options := []kgo.Opt{
+		kgo.Rack(c.Rack),
+		kgo.FetchMaxWait(s.FetchMaxWait),
+		kgo.FetchMinBytes(int32(s.FetchMinBytes)),
+		kgo.FetchMaxBytes(int32(s.FetchMaxBytes)),
+	}
 	if !s.CheckCRCs {
 		options = append(options, kgo.DisableFetchCRCValidation())
 	}
-
 	return options
 }

@@ -17,10 +17,11 @@ func DeleteAbandonedGroups(ctx context.Context, cl *kgo.Client, names []string) 
 		return nil
 	}
 
-	// A group answers to only one of the two protocols. If a member stays, the deletion says so.
+	// A group answers to only one of the protocols. If a member stays, the deletion says so.
 	admin := kadm.NewClient(cl)
 	classic, _ := admin.DescribeGroups(ctx, names...)
 	serverSide, _ := admin.DescribeConsumerGroups(ctx, names...)
+	shared, _ := admin.DescribeShareGroups(ctx, names...)
 
 	for _, name := range names {
 		for _, member := range classic[name].Members {
@@ -29,8 +30,12 @@ func DeleteAbandonedGroups(ctx context.Context, cl *kgo.Client, names []string) 
 		for _, member := range serverSide[name].Members {
 			evict(ctx, cl, name, member.MemberID)
 		}
+		for _, member := range shared[name].Members {
+			leave := &kmsg.ShareGroupHeartbeatRequest{GroupID: name, MemberID: member.MemberID, MemberEpoch: -1}
+			_, _ = leave.RequestWith(ctx, cl)
+		}
 	}
-	return DeleteGroups(ctx, cl, names)
+	return DeleteLeftoverGroups(ctx, cl, names)
 }
 
 func evict(ctx context.Context, cl *kgo.Client, group, member string) {

@@ -133,7 +133,7 @@ func (g *Group) state(now time.Time) (done bool, silence time.Duration) {
 	if g.inProgress > 0 {
 		return false, 0
 	}
-	if g.done(now) {
+	if g.done(now) || g.ranOut() {
 		return true, 0
 	}
 	return false, min(now.Sub(g.lastRead), now.Sub(g.consumers.began))

@@ -2,6 +2,7 @@ package consume
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 	"time"
@@ -149,15 +150,16 @@ func (p *places) set(slot int, at place) {
 
 // holding returns how many partitions the group's members in this run own, and when they were last given any.
 func (g *Group) holding() (partitions int, reassigned time.Time) {
+	owned := map[partitionKey]bool{} // In a share group, several members have the same partition.
 	for _, m := range g.present() {
 		m.mu.Lock()
-		partitions += len(m.owned)
+		maps.Copy(owned, m.owned)
 		if m.reassigned.After(reassigned) {
 			reassigned = m.reassigned
 		}
 		m.mu.Unlock()
 	}
-	return partitions, reassigned
+	return len(owned), reassigned
 }
 
 // Ceded returns how many of the topics' partitions a shared group's members in this run do not own.

@@ -153,7 +153,7 @@ func (m *member) process(slot int, records []*kgo.Record, free *time.Time) bool 
 			pace.SleepUntil(slow, *free)
 		}
 
-		m.advance(slot, taken[len(taken)-1].Offset+1)
+		m.pass(slot, taken)
 		m.group.credit(m, c, count, bytes)
 		records = records[c.records:]
 	}

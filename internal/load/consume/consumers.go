@@ -44,7 +44,7 @@ type Spec struct {
 
 	Notify func(message string) // is told of long waits
 
-	// The next three are given a group's place among those that read the same topics.
+	// The next four are given a group's place among those that read the same topics.
 	//
 	// Inspect, if set, sees every record, transaction markers included, and says how many of them and how
 	// many bytes count. It needs the client engine.
@@ -53,6 +53,8 @@ type Spec struct {
 	InspectBatch func(group int, arrival verify.Arrival, decompressor kgo.Decompressor) (verify.Counted, error)
 	// Truncated, if set, is told when a group goes back to an offset because the log was cut back to it.
 	Truncated func(group, slot int, offset int64)
+	// Accepted, if set, is told whether a broker took a share group's acceptance of the offsets from one up to another.
+	Accepted func(group, slot int, from, to int64, taken bool)
 }
 
 // Limits end and throttle each group's reading. Zero is no limit.
@@ -74,6 +76,10 @@ type Consumers struct {
 	began    time.Time     // when Release was called
 	measure  func()        // called when a group's warm-up ends
 
+	started      chan struct{} // closed when the members begin to fetch: on Release, or earlier to skip records
+	startReading func()
+	admin        *kgo.Client // only for share groups
+
 	reading context.Context         // ends when reading is stopped or fails
 	fail    context.CancelCauseFunc // ends reading
 	hurry   context.CancelFunc      // ends slow
@@ -92,27 +98,42 @@ type Consumers struct {
 
 // Join forms the groups and opens their connections. Nothing is fetched before Release.
 func Join(ctx context.Context, spec Spec) (*Consumers, error) {
+	fetch := kmsg.Fetch
+	if spec.Shares() {
+		fetch = kmsg.ShareFetch
+	}
+
 	c := &Consumers{
 		spec:     spec,
-		traffic:  traffic.NewMeter(kmsg.Fetch, spec.Layout),
+		traffic:  traffic.NewMeter(fetch, spec.Layout),
 		released: make(chan struct{}),
+		started:  make(chan struct{}),
 		expired:  make([]ranges.Set, len(spec.Layout.Partitions)),
 	}
 	c.reading, c.fail = context.WithCancelCause(context.WithoutCancel(ctx))
 	c.slow, c.hurry = context.WithCancel(c.reading)
+	c.startReading = sync.OnceFunc(func() { close(c.started) })
+
+	began := time.Now()
+	for number := range spec.Groups {
+		c.Groups = append(c.Groups, newGroup(c, number))
+	}
+	if spec.Shares() {
+		if err := c.prepareShares(ctx); err != nil {
+			c.Close()
+			return nil, err
+		}
+	}
 
 	// Every member starts before any group is waited for, so that the groups form at the same time.
-	began := time.Now()
 	var err error
-	for number := range spec.Groups {
-		g := newGroup(c, number)
-		c.Groups = append(c.Groups, g)
+	for _, g := range c.Groups {
 		for range spec.Members {
 			addErr := g.Add(ctx)
 			err = cmp.Or(err, addErr)
 		}
 
-		if spec.Open && spec.Client.Consumer.Protocol == client.ServerSide {
+		if spec.Open && spec.Client.Consumer.Protocol != client.Classic {
 			go g.followRoster()
 		}
 	}
@@ -145,6 +166,7 @@ func (c *Consumers) Release(limits Limits, measuring func()) {
 		c.Restart()
 	}
 	close(c.released)
+	c.startReading()
 }
 
 // Restart begins the measurement now, for a caller that runs the warm-up itself.

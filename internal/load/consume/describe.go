@@ -9,8 +9,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
-// consumerKind is the protocol type of a group of consumers.
-const consumerKind = "consumer"
+// These are the protocol types of the groups that kperf can join.
+const (
+	consumerKind = "consumer"
+	shareKind    = "share"
+)
 
 // description is what a coordinator says of a group. It is empty if there is no group of the type asked for.
 type description struct {
@@ -79,7 +82,12 @@ func describeShareGroup(ctx context.Context, cl *kgo.Client, name string) (descr
 	if err != nil || len(response.Groups) == 0 {
 		return description{}, err
 	}
-	return describedAs("share", response.Groups[0].ErrorCode)
+
+	found, err := describedAs(shareKind, response.Groups[0].ErrorCode)
+	for _, member := range response.Groups[0].Members {
+		found.members = append(found.members, describedMember{id: member.MemberID, clientID: member.ClientID})
+	}
+	return found, err
 }
 
 func describeStreamsGroup(ctx context.Context, cl *kgo.Client, name string) (description, error) {

@@ -13,6 +13,9 @@
 // batches in place. A response is a loan: its memory goes back to the fetcher part by part as it is counted,
 // so the next fetch can already be under way. In an end-to-end run it hands each batch to the check unopened.
 //
+// A share group has no cursors. Its members, on the client engine, accept each record that they have counted, and the
+// group keeps the set of offsets that are finished. The group gets its start before any member joins.
+//
 // A group may be shared with outsiders, which are members that another process started. Its roster notices them,
 // and the run then reads from its share of the partitions. [Survey] tells beforehand whether a group is an
 // application's. A member hears the cluster's answers to its requests, and logs each refusal, because franz-go

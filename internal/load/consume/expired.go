@@ -33,6 +33,14 @@ func (c *Consumers) PassOver(logStarts []int64) {
 			m.passOver(slot, logStart)
 		}
 	}
+
+	for _, g := range c.Groups {
+		for slot, offsets := range g.shares.expire(logStarts) {
+			c.expiring.Lock()
+			c.expired[slot].AddAll(offsets)
+			c.expiring.Unlock()
+		}
+	}
 }
 
 // Expired returns the offsets of a slot that retention deleted before some group had read them.

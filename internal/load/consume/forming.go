@@ -87,6 +87,9 @@ func (g *Group) overdue(waited, refused time.Duration) bool {
 	if len(g.present()) > 1 {
 		patience += rebalanceAllowance
 	}
+	if spec.Shares() { // Even a lone member may get its partitions only with a later heartbeat.
+		patience += 2 * serverHeartbeat
+	}
 	if !spec.Open {
 		return waited > patience
 	}
@@ -100,7 +103,7 @@ func (g *Group) overdue(waited, refused time.Duration) bool {
 func (g *Group) handOverTime() time.Duration {
 	settings := &g.consumers.spec.Client.Consumer
 	heartbeat := settings.Heartbeat
-	if settings.Protocol == client.ServerSide {
+	if settings.Protocol != client.Classic {
 		heartbeat = serverHeartbeat
 	}
 	return 2*heartbeat + time.Second
@@ -136,7 +139,7 @@ func (g *Group) formation() (formation, int32) {
 	assigned := 0                                    // partitions that have an owner
 	busy := 0                                        // members that own a partition
 	for _, m := range members {
-		_, generation := m.cl.GroupMetadata()
+		_, generation := m.identity()
 		if generation <= g.settled {
 			return joining, 0
 		}
@@ -162,6 +165,10 @@ func (g *Group) formation() (formation, int32) {
 	// The range assignor shares out each topic alone, so it leaves members beyond the widest topic idle.
 	all, widest := g.countPartitions()
 	spread := busy >= min(len(members), widest)
+	if g.consumers.spec.Shares() {
+		assigned, _ = g.holding()
+		spread = busy == len(members)
+	}
 	if oldest != newest || assigned != all || !spread {
 		return joining, 0
 	}

@@ -2,11 +2,11 @@ package consume
 
 import (
 	"context"
-	"maps"
 	"slices"
 	"sync"
 
 	"github.com/kperf/kperf/internal/kafka/topics"
+	"github.com/kperf/kperf/internal/load/ranges"
 )
 
 // Group is one consumer group.
@@ -18,6 +18,7 @@ type Group struct {
 	consumers *Consumers
 	roster    roster
 	places    places
+	shares    shares
 
 	mu      sync.Mutex
 	members []*member // oldest first, including those that left
@@ -35,6 +36,7 @@ func newGroup(c *Consumers, index int) *Group {
 		consumers: c,
 		roster:    roster{ours: map[string]bool{}},
 		places:    places{bySlot: map[int]place{}},
+		shares:    shares{finished: map[int]*ranges.Set{}, floors: map[int]int64{}},
 	}
 }
 
@@ -88,11 +90,23 @@ func (g *Group) Members() []Member {
 
 	layout := g.consumers.spec.Layout
 	for i, m := range members {
-		m.mu.Lock()
-		for _, slot := range slices.Sorted(maps.Keys(m.cursors)) {
+		for _, slot := range m.slots() {
 			described[i].Partitions = append(described[i].Partitions, layout.Partitions[slot])
 		}
-		m.mu.Unlock()
 	}
 	return described
+}
+
+// slots returns the member's partitions that are in the layout, in order.
+func (m *member) slots() (slots []int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+
+	for partition := range m.owned {
+		if slot := m.spec.Layout.Slot(partition.topic, partition.id); slot >= 0 {
+			slots = append(slots, slot)
+		}
+	}
+	slices.Sort(slots)
+	return slots
 }

@@ -21,6 +21,7 @@ var errClassicOnly = errors.New("the cluster does not offer group.protocol=consu
 // hear takes a response to the member. franz-go retries nearly any error for ever and in silence, so this is where
 // the cluster's reasons are logged, and where those that no retry can cure end the reading.
 func (m *member) hear(response kmsg.Response) {
+	response = m.hearShare(response)
 	request := kmsg.Key(response.Key())
 	refused := refusalIn(response)
 	log := &m.group.consumers.refusals
@@ -44,6 +45,8 @@ func (m *member) hear(response kmsg.Response) {
 	switch {
 	case request == kmsg.ConsumerGroupHeartbeat && refused.Code == kerr.UnsupportedVersion:
 		m.group.bar(fmt.Errorf("%w: %w", errClassicOnly, refused))
+	case request == kmsg.ShareGroupHeartbeat && refused.Code == kerr.UnsupportedVersion:
+		m.group.bar(fmt.Errorf("%w: %w", errNoShareGroups, refused))
 	case barsMember(refused):
 		m.group.bar(refused)
 	case m.repeats.tooFast(refused):
@@ -68,10 +71,9 @@ func (m *member) OnGroupManageError(err error) {
 
 // bar ends the reading, because the group's coordinator will not have a member.
 func (g *Group) bar(reason error) {
-	select {
-	case <-g.consumers.released:
+	if g.consumers.isReleased() {
 		g.consumers.fail(fmt.Errorf("group %s turned a consumer away: %w", g.Name, reason))
-	default:
+	} else {
 		g.consumers.fail(fmt.Errorf("the consumers never joined group %s: %w", g.Name, reason))
 	}
 }
@@ -100,5 +102,5 @@ func (r *repeats) tooFast(refused *refusal.Error) bool {
 	r.last = *refused
 	r.at = time.Now()
 	r.streak++
-	return r.streak > harmless && refused.Request != kmsg.Fetch
+	return r.streak > harmless && refused.Request != kmsg.Fetch && refused.Request != kmsg.ShareFetch
 }

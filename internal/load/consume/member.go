@@ -36,6 +36,8 @@ type member struct {
 	cursors    map[int]*cursor       // by slot
 	owned      map[partitionKey]bool // the whole assignment, including partitions outside the layout
 	reassigned time.Time             // when it was last given partitions
+	shareID    string
+	shareEpoch int32
 }
 
 type partitionKey struct {
@@ -70,31 +72,12 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 	}
 	m.reading, m.stop = context.WithCancel(g.consumers.reading)
 
-	options := append(spec.Client.ConsumerOptions(g.Name),
+	options, open := m.engine()
+	options = append(options,
 		kgo.WithContext(life),
 		kgo.WithHooks(g.consumers.traffic, m),
 		spec.Client.MemberOption(m.hear),
-		kgo.OnOffsetsFetched(checkCommitted),
-		kgo.AdjustFetchOffsetsFn(m.assign),
-		kgo.OnPartitionsRevoked(m.revoke),
-		kgo.OnPartitionsLost(m.lose),
 	)
-	open := m.openBatchEngine
-	if !spec.Batch {
-		open = m.openClientEngine
-		options = append(options,
-			kgo.BlockRebalanceOnPoll(),
-			kgo.KeepControlRecords(),
-			kgo.WithPools(new(recordPool)),
-		)
-	}
-	if spec.Inspect == nil {
-		// The member resets offsets itself. Inspect can tell what it has seen, so there franz-go may go back.
-		options = append(options,
-			kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
-			kgo.ConsumeResetOffset(kgo.NoResetOffset()),
-		)
-	}
 
 	var err error
 	m.cl, err = spec.Client.New(options...)
@@ -109,11 +92,42 @@ func newMember(ctx context.Context, g *Group) (*member, error) {
 
 	m.readers.Go(func() {
 		select {
-		case <-g.consumers.released:
+		case <-g.consumers.started:
 			go m.commitRegularly()
 			read()
 		case <-m.reading.Done():
 		}
 	})
 	return m, nil
+}
+
+// engine returns the options of the member's client, and the function that opens its way of reading.
+func (m *member) engine() (options []kgo.Opt, open func(context.Context) (read func())) {
+	if m.spec.Shares() {
+		return m.shareOptions(), m.openShare
+	}
+
+	options = append(m.spec.Client.ConsumerOptions(m.group.Name),
+		kgo.OnOffsetsFetched(checkCommitted),
+		kgo.AdjustFetchOffsetsFn(m.assign),
+		kgo.OnPartitionsRevoked(m.revoke),
+		kgo.OnPartitionsLost(m.lose),
+	)
+	if m.spec.Inspect == nil {
+		// The member resets offsets itself. Inspect can tell what it has seen, so there franz-go may go back.
+		options = append(options,
+			kgo.ConsumeStartOffset(kgo.NewOffset().AtStart()),
+			kgo.ConsumeResetOffset(kgo.NoResetOffset()),
+		)
+	}
+	if m.spec.Batch {
+		return options, m.openBatchEngine
+	}
+
+	options = append(options,
+		kgo.BlockRebalanceOnPoll(),
+		kgo.KeepControlRecords(),
+		kgo.WithPools(new(recordPool)),
+	)
+	return options, m.openClientEngine
 }

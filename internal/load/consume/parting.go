@@ -39,6 +39,7 @@ func (c *Consumers) Close() {
 	// All commit before any leaves, because a leave starts a rebalance that can turn a commit down.
 	c.onAllMembers((*member).finish)
 	c.onAllMembers((*member).leave)
+	c.closeShares()
 }
 
 // LeaveErr returns why a member could not leave its group, or nil if all did.
@@ -81,7 +82,7 @@ func (m *member) finish() {
 func (m *member) leave() {
 	defer m.abort()
 
-	id, _ := m.cl.GroupMetadata()
+	id, _ := m.identity()
 	if id != "" {
 		m.setLeaveErr(m.whyStuck()) // This stands until an answer is heard.
 	}
@@ -116,7 +117,7 @@ func (m *member) hearLeave(request kmsg.Key, refused *refusal.Error) {
 	switch {
 	case request == kmsg.FindCoordinator && refused != nil:
 		m.setLeaveErr(refused)
-	case request != kmsg.LeaveGroup && request != kmsg.ConsumerGroupHeartbeat:
+	case request != kmsg.LeaveGroup && request != kmsg.ConsumerGroupHeartbeat && request != kmsg.ShareGroupHeartbeat:
 	case refused == nil || refused.Code == kerr.UnknownMemberID || refused.Code == kerr.GroupIDNotFound:
 		m.setLeaveErr(nil) // The group does not have the member any more.
 	default:

@@ -21,6 +21,10 @@ func (o offsetsByTopic) set(partition topics.Partition, offset int64) {
 // SkipTo moves the start of groups that have not been released, so that those that joined long before they read
 // do not begin with what others wrote meanwhile. A group that goes on from committed offsets keeps them.
 func (c *Consumers) SkipTo(offsets []int64) {
+	if c.spec.Shares() {
+		c.skipShares(offsets)
+		return
+	}
 	members := c.members()
 
 	// Any member may be given partitions at this moment, and would then read the start.
@@ -77,6 +81,9 @@ func (c *Consumers) Positions() []int64 {
 		}
 
 		for i, offset := range reached {
+			if c.spec.Shares() {
+				offset = g.shares.position(from + i)
+			}
 			if g.number == 0 || offset < lowest[from+i] {
 				lowest[from+i] = offset
 			}

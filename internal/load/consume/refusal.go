@@ -14,6 +14,8 @@ func routine(r *refusal.Error) bool {
 		return true
 	case kerr.OffsetOutOfRange, kerr.FetchSessionIDNotFound, kerr.InvalidFetchSessionEpoch:
 		return true
+	case kerr.ShareSessionNotFound, kerr.InvalidShareSessionEpoch:
+		return true
 	}
 	return false
 }
@@ -22,6 +24,7 @@ func routine(r *refusal.Error) bool {
 func barsMember(r *refusal.Error) bool {
 	switch r.Request {
 	case kmsg.FindCoordinator, kmsg.JoinGroup, kmsg.SyncGroup, kmsg.Heartbeat, kmsg.ConsumerGroupHeartbeat, kmsg.OffsetFetch:
+	case kmsg.ShareGroupHeartbeat:
 	default:
 		return false
 	}

@@ -38,6 +38,7 @@ func refusalIn(response kmsg.Response) *refusal.Error {
 		found.seeCommitted(r)
 	default:
 		found.seePartitions(response)
+		found.seeShared(response)
 	}
 
 	if found.code == 0 {

@@ -26,6 +26,10 @@ func (r *roster) hear(response kmsg.Response) {
 		for _, member := range response.Members {
 			r.add(member.MemberID, false)
 		}
+	case *kmsg.ShareGroupHeartbeatResponse:
+		if response.MemberID != nil {
+			r.add(*response.MemberID, true)
+		}
 	case *kmsg.ConsumerGroupHeartbeatResponse:
 		if response.MemberID != nil {
 			r.add(*response.MemberID, true)
@@ -67,10 +71,15 @@ func (g *Group) Shared() bool {
 }
 
 // followRoster describes the group whenever a member's epoch changes, until the reading ends. It is for the KIP-848
-// protocol, which tells no member of the others.
+// protocol and for share groups, which tell no member of the others.
 func (g *Group) followRoster() {
 	const interval = 20 * time.Millisecond
 	ctx := g.consumers.reading
+
+	describe := describeConsumerGroup
+	if g.consumers.spec.Shares() {
+		describe = describeShareGroup
+	}
 
 	var described int32 // the sum of the epochs at the last description
 	for wait.For(ctx, interval) {
@@ -78,7 +87,7 @@ func (g *Group) followRoster() {
 
 		var epochs int32
 		for _, m := range members {
-			id, epoch := m.cl.GroupMetadata()
+			id, epoch := m.identity()
 			g.roster.add(id, true)
 			epochs += max(epoch, 0)
 		}
@@ -86,7 +95,7 @@ func (g *Group) followRoster() {
 			continue
 		}
 
-		found, err := describeConsumerGroup(ctx, members[len(members)-1].cl, g.Name)
+		found, err := describe(ctx, members[len(members)-1].cl, g.Name)
 		g.roster.setBlind(err != nil)
 		if err != nil {
 			wait.For(ctx, g.consumers.spec.Client.RetryBackoffMax)

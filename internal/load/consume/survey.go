@@ -26,6 +26,7 @@ const surveysAtOnce = 16
 // Usage is what a group was used for before a run.
 type Usage struct {
 	Used    bool   // it has members or offsets, or is not for consumers
+	Idle    bool   // it is a share group without members, which counts as foreign only for lack of a sign
 	Foreign string // what shows that it is not kperf's, as the rest of a sentence about the group; or empty
 	Err     error  // why that cannot be told
 }
@@ -61,13 +62,25 @@ type survey struct {
 	group  string
 }
 
-// persist looks until it has an answer, or an error that no retry cures. A new cluster has no coordinator at first.
-func (s survey) persist(ctx context.Context) Usage {
+// persist looks until it has an answer, or an error that no retry cures.
+func (s survey) persist(ctx context.Context) (usage Usage) {
+	err := s.retry(ctx, func() (err error) {
+		usage, err = s.look(ctx)
+		return err
+	})
+	if err != nil {
+		return Usage{Err: err}
+	}
+	return usage
+}
+
+// retry takes a step until it succeeds, or meets an error that no retry cures. A new cluster has no coordinator at first.
+func (s survey) retry(ctx context.Context, step func() error) error {
 	var reason error
 	for failures := 1; ; failures++ {
-		usage, err := s.look(ctx)
-		if err == nil {
-			return usage
+		err := step()
+		if err == nil || errors.Is(err, errNoShareGroups) {
+			return err
 		}
 
 		refused, isRefusal := errors.AsType[*refusal.Error](err)
@@ -77,7 +90,7 @@ func (s survey) persist(ctx context.Context) Usage {
 
 		final := isRefusal && !refused.Code.Retriable
 		if final || !wait.For(ctx, s.config.Backoff(failures)) {
-			return Usage{Err: cmp.Or(reason, errNoAnswer)}
+			return cmp.Or(reason, errNoAnswer)
 		}
 	}
 }
@@ -96,6 +109,9 @@ func (s survey) look(ctx context.Context) (usage Usage, err error) {
 		found, err := describer.describe(ctx, s.cl, s.group)
 		if err != nil {
 			return usage, refusal.In(describer.request, err)
+		}
+		if found.kind == shareKind && s.config.Consumer.Protocol == client.Share {
+			return found.shareUsage(), nil
 		}
 		if sign := found.foreignSign(); sign != "" {
 			return Usage{Used: true, Foreign: sign}, nil
@@ -148,6 +164,17 @@ func (s survey) coordinatorRequests(ctx context.Context) (map[kmsg.Key]bool, err
 		offered[kmsg.Key(key.ApiKey)] = true
 	}
 	return offered, nil
+}
+
+// shareUsage is for a run that would join a share group. Only its members can show that it is kperf's.
+func (d description) shareUsage() Usage {
+	if len(d.members) == 0 {
+		return Usage{Used: true, Idle: true, Foreign: "is a share group that exists already. Nothing shows whose it is, and " +
+			"an application would never get the records that kperf accepts"}
+	}
+
+	d.kind = consumerKind
+	return Usage{Used: true, Foreign: d.foreignSign()}
 }
 
 func (d description) foreignSign() string {

@@ -13,6 +13,7 @@ type Totals struct {
 	Start, LastRecord    time.Time // of the measurement; zero before it
 	SlowestGroup         int64     // the fewest records that any group has claimed towards Limits.Records
 	Reread               bool      // a member reached Spec.RereadFrom and went back
+	RanOut               bool      // a share group reached it, and cannot go back
 	Lag                  int64     // the largest consumer lag seen in one partition
 }
 
@@ -26,6 +27,7 @@ func (c *Consumers) Totals() Totals {
 		sum.AllRecords += g.allRecords
 		sum.AllBytes += g.allBytes
 		sum.Reread = sum.Reread || g.reread
+		sum.RanOut = sum.RanOut || g.ranOut()
 		sum.Lag = max(sum.Lag, g.lag)
 
 		startedEarlier := !g.start.IsZero() && g.start.Before(sum.Start)
@@ -45,6 +47,9 @@ func (c *Consumers) Totals() Totals {
 
 // Unread counts the offsets between what the groups have counted and the given ends.
 func (c *Consumers) Unread(ends []int64) (count int64) {
+	for _, g := range c.Groups {
+		count += g.shares.unread(ends)
+	}
 	for _, m := range c.members() {
 		m.mu.Lock()
 		for slot, cursor := range m.cursors {

@@ -48,14 +48,15 @@ func (o *oddities) add(other *oddities) {
 type Checker struct {
 	ledger *Ledger
 
-	mu        sync.Mutex
-	findings  Findings
-	positions []int64        // by slot: the offset after the furthest read
-	seen      [][]ranges.Set // by slot and producer
-	oddities  []oddities     // by slot
-	histories []history      // by slot; nil without KeepHistory
-	latency   latency.Histogram
-	longest   time.Duration
+	mu         sync.Mutex
+	findings   Findings
+	positions  []int64        // by slot: the offset after the furthest read
+	seen       [][]ranges.Set // by slot and producer
+	oddities   []oddities     // by slot
+	histories  []history      // by slot; nil without KeepHistory
+	deliveries []deliveries   // by slot; nil without ExpectSharing
+	latency    latency.Histogram
+	longest    time.Duration
 }
 
 // NewChecker returns a checker for a group that starts at the given offsets. All are made before anything is sent.
@@ -96,8 +97,7 @@ func (c *Checker) Read(slot int, records []*kgo.Record, at time.Time) (count, by
 			continue
 		}
 
-		one := stretch{offset: record.Offset, sequence: stamp.sequence(), count: 1, producer: stamp.producer()}
-		if isNew := c.take(slot, &one); !isNew {
+		if isNew := c.takeRecord(slot, record, stamp); !isNew {
 			continue
 		}
 
@@ -110,8 +110,22 @@ func (c *Checker) Read(slot int, records []*kgo.Record, at time.Time) (count, by
 	return count, bytes
 }
 
+func (c *Checker) takeRecord(slot int, record *kgo.Record, stamp *Stamp) (isNew bool) {
+	if c.deliveries != nil {
+		return c.takeShared(slot, record, stamp)
+	}
+
+	one := stretch{offset: record.Offset, sequence: stamp.sequence(), count: 1, producer: stamp.producer()}
+	return c.take(slot, &one)
+}
+
 // reach moves the group's position past some offsets that it has read.
 func (c *Checker) reach(slot int, from, to int64) {
+	if c.deliveries != nil {
+		c.deliveries[slot].all.AddSpan(from, to)
+		return
+	}
+
 	if from > c.positions[slot] {
 		c.oddities[slot].skipped.AddSpan(c.positions[slot], from)
 	}
@@ -214,4 +228,7 @@ func (c *Checker) SkipTo(offsets []int64) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	copy(c.positions, offsets)
+	if c.deliveries != nil {
+		c.ExpectSharing()
+	}
 }

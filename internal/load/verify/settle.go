@@ -22,6 +22,11 @@ type Settlement struct {
 	Negative   int64 // read before it was due
 	Altered    int64 // read in a batch that was not the one sent under its header, and so not counted as seen
 
+	// Redelivered is how often, in all the groups, a record was handed out again at the same offset.
+	Redelivered int64
+	// Unacknowledged is how many records a share group got, and did not acknowledge to a broker that took it.
+	Unacknowledged int64
+
 	// Doubtful is how many of the superseded records may have been lost instead, because compaction also had other
 	// records to remove there.
 	Doubtful int64
@@ -44,11 +49,18 @@ func Settle(ledger *Ledger, checkers []*Checker, logs []Log) Settlement {
 	}
 
 	var s Settlement
+	for _, c := range checkers {
+		s.Redelivered += c.findings.Redelivered
+	}
+
 	for slot, log := range logs {
 		var all oddities
+		var unacknowledged ranges.Set
 		for _, c := range checkers {
 			all.add(&c.oddities[slot])
+			unacknowledged.AddAll(c.unacknowledged(slot))
 		}
+		s.Unacknowledged += unacknowledged.Count()
 		s.Duplicated += all.duplicated.Count()
 		s.Reordered += all.reordered.Count()
 		s.Negative += all.negative.Count()
