@@ -35,6 +35,7 @@ func Import(workloadFile File, driverFile *File) (string, error) {
 	s.addRecords(w)
 	s.addPace(w)
 	s.addDriver(d)
+	s.makeRoom(w.size)
 	s.fit()
 	if len(s.problems) > 0 {
 		return "", s.problems

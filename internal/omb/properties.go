@@ -61,7 +61,7 @@ func (s *scenario) addTopicSettings(d *driver) {
 
 	for _, p := range d.topic {
 		name := settings.TopicConfig + "." + p.key
-		if !p.nameable() || settings.Secret(name) || p.mayHoldSecret() {
+		if p.mayBePiece() || settings.Secret(name) || p.mayHoldSecret() {
 			s.remark("The topic setting at %s is left out, as it may hold a secret. If it is needed, add --topic-config KEY=VALUE.", p.where)
 			continue
 		}
@@ -69,11 +69,15 @@ func (s *scenario) addTopicSettings(d *driver) {
 	}
 }
 
-// nameable reports whether a key cannot be a piece of a secret.
+// mayBePiece reports whether an entry looks like a line of a secret.
+func (p property) mayBePiece() bool {
+	return p.afterSecret || !plainName.MatchString(p.key) || p.value == "" && !strings.Contains(p.key, ".")
+}
+
+// nameable reports whether the key of a client property is safe to repeat.
 func (p property) nameable() bool {
-	name, _ := settings.Canonical(settings.CommandProperty + "." + p.key) // It veils a key that may be one.
-	suspect := p.afterSecret || p.value == "" && !strings.Contains(p.key, ".") || strings.Contains(name, settings.Hidden)
-	return settings.KnownProperty(p.key) || !suspect && plainName.MatchString(p.key)
+	name, _ := settings.Canonical(settings.CommandProperty + "." + p.key) // It veils a key that may hold a secret.
+	return settings.KnownProperty(p.key) || !p.mayBePiece() && !strings.Contains(name, settings.Hidden)
 }
 
 // mayHoldSecret reports whether a value has a login in it, or refers to a config provider.

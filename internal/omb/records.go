@@ -58,6 +58,23 @@ func (s *scenario) addRandomValues(w *workload) {
 	s.setCount(settings.PayloadPool, pool, "")
 }
 
+// makeRoom raises the limits that a large record passes, unless the driver has set the client's.
+func (s *scenario) makeRoom(size field[int64]) {
+	const overhead = 1000 // of a record, its batch and its request
+	const request, message = settings.CommandProperty + ".max.request.size", settings.TopicConfig + ".max.message.bytes"
+
+	if size.value+overhead <= units.MiB || s.has(request) {
+		return
+	}
+
+	room := strconv.FormatInt(size.value+overhead, 10)
+	s.set(request, room, size.where, "")
+	if !s.has(message) {
+		s.set(message, room, size.where, "")
+	}
+	s.remark("max.request.size and the topics' max.message.bytes make room for a record of this size. OMB's driver needs them too.")
+}
+
 // findPayload looks in the working folder, as OMB does, and then in the workload's folder and those above it, one of
 // which is the top of a copy of OMB. The path is absolute, so that the scenario runs from any folder.
 func findPayload(w *workload) (path string, size int64) {
