@@ -30,7 +30,8 @@ func (v runView) document() *document.Document {
 	d.Add(document.Section{Facts: v.facts(), Table: v.latencyTable()})
 	d.Add(document.Section{Lines: errorLines(v.Result)})
 	if v.Consume != nil && v.Rebalance == nil {
-		d.Add(document.Section{Table: v.memberTable(), Detail: v.Produce != nil && len(v.Consume.Members) == 1})
+		members := v.Consume.Members
+		d.Add(document.Section{Table: v.memberTable(), Detail: len(members) > mostMembersShown || v.Produce != nil && len(members) == 1})
 	}
 	d.Add(document.Section{Table: rebalanceTable(v.Rebalance)})
 	v.drill().addSections(d)
@@ -120,7 +121,7 @@ func (v runView) context() string {
 		parts = append(parts, "topic "+v.Settings["topic"])
 	}
 	if saved.Replication > 0 {
-		parts = append(parts, v.Settings["partitions"]+" partitions × "+v.Settings["replication-factor"])
+		parts = append(parts, units.Plural(saved.Partitions, "partition")+" × "+v.Settings["replication-factor"])
 	}
 
 	if v.Produce != nil {

@@ -19,6 +19,9 @@ func (v runView) latencyTable() *document.Table {
 	return t
 }
 
+// mostMembersShown is the longest table of members that a terminal gets.
+const mostMembersShown = 40
+
 func (v runView) memberTable() *document.Table {
 	t := table("Group", "member", "records")
 	t.Columns = append(t.Columns, document.Column{Title: "partitions"})

@@ -3,6 +3,7 @@
 package host
 
 import (
+	"math"
 	"os"
 	"os/exec"
 	"runtime"
@@ -32,6 +33,13 @@ func FreeBytes(path string) (int64, error) {
 	var disk syscall.Statfs_t
 	err := syscall.Statfs(path, &disk)
 	return int64(disk.Bavail) * int64(disk.Bsize), err //nolint:unconvert // the types differ between systems
+}
+
+// OpenFileLimit returns how many files and sockets the process may have open, if the system limits that.
+func OpenFileLimit() (limit int, limited bool) {
+	var limits syscall.Rlimit
+	err := syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limits)
+	return int(min(limits.Cur, math.MaxInt32)), err == nil
 }
 
 // Detach keeps the terminal's Ctrl-C from a child, so that it serves until its parent has drained.

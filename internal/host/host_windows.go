@@ -30,6 +30,9 @@ func FreeBytes(path string) (int64, error) {
 	return int64(free), err
 }
 
+// OpenFileLimit reports no limit, since Windows has none for a process's sockets.
+func OpenFileLimit() (limit int, limited bool) { return 0, false }
+
 // Detach keeps the terminal's Ctrl-C from a child, so that it serves until its parent has drained.
 func Detach(command *exec.Cmd) {
 	command.SysProcAttr = &syscall.SysProcAttr{CreationFlags: syscall.CREATE_NEW_PROCESS_GROUP}

@@ -157,6 +157,9 @@ func (r *run) prepare(ctx context.Context) error {
 	if err := r.each(ctx, preparingAtOnce, (*workload).connect); err != nil {
 		return err
 	}
+	if err := r.checkConnections(); err != nil {
+		return err
+	}
 	if err := r.joinTeam(ctx); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/refusal"
@@ -126,18 +127,7 @@ func Join(ctx context.Context, spec Spec) (*Consumers, error) {
 	}
 
 	// Every member starts before any group is waited for, so that the groups form at the same time.
-	var err error
-	for _, g := range c.Groups {
-		for range spec.Members {
-			addErr := g.Add(ctx)
-			err = cmp.Or(err, addErr)
-		}
-
-		if spec.Open && spec.Client.Consumer.Protocol != client.Classic {
-			go g.followRoster()
-		}
-	}
-
+	err := c.startMembers(ctx)
 	for _, g := range c.Groups {
 		if err == nil {
 			err = g.AwaitFormed(ctx)
@@ -150,6 +140,31 @@ func Join(ctx context.Context, spec Spec) (*Consumers, error) {
 
 	c.JoinTime = time.Since(began)
 	return c, nil
+}
+
+// startMembers starts the members of all groups. One that has not connected in time does so when it reads.
+func (c *Consumers) startMembers(ctx context.Context) error {
+	const groupsAtOnce, patience = 32, time.Minute
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+
+	var starting errgroup.Group
+	starting.SetLimit(groupsAtOnce)
+	for _, g := range c.Groups {
+		starting.Go(func() (err error) {
+			for range c.spec.Members {
+				addErr := g.Add(ctx)
+				err = cmp.Or(err, addErr)
+			}
+
+			if c.spec.Open && c.spec.Client.Consumer.Protocol != client.Classic {
+				go g.followRoster()
+			}
+			return err
+		})
+	}
+	return starting.Wait()
 }
 
 // Release lets the groups read. It calls measuring once, when the first of them ends its warm-up.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/kperf/kperf/internal/kafka/recordbatch"
 	"github.com/kperf/kperf/internal/kafka/refusal"
+	"github.com/kperf/kperf/internal/units"
 )
 
 func (p *Producers) openClientEngine(
@@ -111,8 +112,7 @@ func (e *clientEngine) options(overall int, compressor kgo.Compressor, batchByte
 func (e *clientEngine) bufferRecords(batchBytes int) int {
 	const (
 		fewest, most   = 50_000, 500_000
-		mostOfAll      = 2_000_000 // producers together
-		waitingBatches = 3         // for each partition, beside those in flight
+		waitingBatches = 3 // for each partition, beside those in flight
 	)
 
 	spec := e.spec
@@ -123,7 +123,14 @@ func (e *clientEngine) bufferRecords(batchBytes int) int {
 
 	batches := (e.scope.To - e.scope.From) * (settings.MaxInFlight + waitingBatches)
 	records := float64(batches) * float64(batchBytes) / spec.Pool.MeanSize
-	return min(int(min(max(records, fewest), most)), max(1, mostOfAll/spec.Producers))
+	records = min(max(records, fewest), most)
+
+	// Thousands of producers with full queues would take gigabytes, here and in the brokers that read their requests.
+	if spec.PerTopic {
+		const sharedBytes, trackingBytes = 128 * units.MiB, 250
+		records = min(records, sharedBytes/float64(spec.Producers)/(spec.Pool.MeanSize+trackingBytes))
+	}
+	return max(int(records), 1)
 }
 
 // loadTopics makes franz-go load each topic's metadata, which it does only when it is given a record for the
