@@ -45,7 +45,7 @@ func main() {
 func (b *bench) run() error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	defer stop()
-	for _, part := range []func(context.Context) error{b.sideBySide, b.growth, b.pacing, b.mixes, b.inspections} {
+	for _, part := range []func(context.Context) error{b.sideBySide, b.growth, b.pacing, b.mixes, b.wide, b.inspections} {
 		if err := part(ctx); err != nil {
 			return err
 		}

@@ -46,9 +46,16 @@ func execute(ctx context.Context, words ...string) ([]byte, sample, error) {
 		return nil, sample{}, fmt.Errorf("%s: %w\n%.2000s%s", strings.Join(words, " "), err, out, &complaints)
 	}
 
+	used := usageOf(command)
+	used.wallSeconds = took.Seconds()
+	return out, used, nil
+}
+
+// usageOf returns the CPU and the memory of a program that has ended.
+func usageOf(command *exec.Cmd) sample {
 	raw, _ := command.ProcessState.SysUsage().(*syscall.Rusage)
 	usage := host.FromRusage(raw)
-	return out, sample{cpuSeconds: usage.CPU.Seconds(), peakBytes: float64(usage.PeakMemory), wallSeconds: took.Seconds()}, nil
+	return sample{cpuSeconds: usage.CPU.Seconds(), peakBytes: float64(usage.PeakMemory)}
 }
 
 // measure runs a program that must report at least so many records.
