@@ -15,6 +15,7 @@ import (
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"kperf": main, "kafka-producer-perf-test.sh": main, "kafka-consumer-perf-test": main, "kafka-e2e-latency.sh": main,
+		"kafka-share-consumer-perf-test.sh": main,
 	})
 }
 

@@ -15,6 +15,9 @@ var tools = map[string][]string{
 	"kafka-producer-perf-test": {"produce"},
 	"kafka-consumer-perf-test": {"consume"},
 	"kafka-e2e-latency":        {"e2e", "--one-at-a-time"},
+
+	// This tool's fetches are smaller than the client's default, whatever a properties file says.
+	"kafka-share-consumer-perf-test": {"consume", "--group-type=share", "--command-property=fetch.max.bytes=1048576"},
 }
 
 // spellings maps Apache's flags to kperf's. A value after = in the new spelling is the start of the flag's value.
@@ -48,10 +51,14 @@ func Translate(program string, arguments []string) (translated, notes []string, 
 		return arguments, nil, nil
 	}
 
+	share := isShareTool(arguments)
 	translated = arguments[:1:1]
 	for rest := arguments[1:]; len(rest) > 0; {
 		flag, value, joined := strings.Cut(rest[0], "=")
 		flag, rest = cmp.Or(spellings[flag], flag), rest[1:]
+		if share && flag == "--threads" {
+			flag = "--consumers"
+		}
 		if joined && strings.HasPrefix(flag, "--") {
 			rest = slices.Concat([]string{value}, rest)
 		}
@@ -82,6 +89,19 @@ func Translate(program string, arguments []string) (translated, notes []string, 
 		}
 	}
 	return translated, notes, nil
+}
+
+// isShareTool reports whether kperf's arguments stand for the share consumer's tool, where some flags mean other things.
+func isShareTool(arguments []string) bool {
+	var groupType string
+	for i, argument := range arguments {
+		if value, joined := strings.CutPrefix(argument, "--group-type="); joined {
+			groupType = value
+		} else if argument == "--group-type" && i+1 < len(arguments) {
+			groupType = arguments[i+1]
+		}
+	}
+	return arguments[0] == "consume" && strings.EqualFold(groupType, "share")
 }
 
 // Positional returns the settings that kafka-e2e-latency.sh takes by position.

@@ -2,7 +2,6 @@ package apache
 
 import (
 	"fmt"
-	"io"
 	"maps"
 	"slices"
 
@@ -12,7 +11,7 @@ import (
 )
 
 // printMetrics prints the Java client's metrics that scripts look for. Rates are over the measurement, not Java's last minute.
-func printMetrics(out io.Writer, r *perf.Result) {
+func (p *Printer) printMetrics(r *perf.Result) {
 	flow, group := r.Flow(), "producer-metrics"
 	var requests, requestMs float64
 	for _, b := range flow.Brokers {
@@ -22,12 +21,12 @@ func printMetrics(out io.Writer, r *perf.Result) {
 
 	wireRate := units.Ratio(flow.WireBytes, flow.Seconds)
 	var values map[string]float64
-	if p := r.Produce; p != nil {
+	if produce := r.Produce; produce != nil {
 		values = map[string]float64{
 			"batch-size-avg": flow.BatchBytes, "compression-rate-avg": units.Ratio(1, flow.CompressionRatio),
 			"outgoing-byte-rate": wireRate,
 			"record-send-rate":   flow.RecordsPerSec, "record-send-total": float64(flow.Records),
-			"record-error-total":  float64(p.Failed + p.Unconfirmed),
+			"record-error-total":  float64(produce.Failed + produce.Unconfirmed),
 			"request-latency-avg": units.Ratio(requestMs, requests), "request-total": requests,
 			"records-per-request-avg":   units.Ratio(flow.Records, requests),
 			"produce-throttle-time-avg": units.Ratio(1000*flow.ThrottleSeconds, requests),
@@ -41,6 +40,11 @@ func printMetrics(out io.Writer, r *perf.Result) {
 		}
 	}
 
+	if ReadsShareGroup(p.Config) {
+		group = "consumer-share-fetch-manager-metrics"
+		delete(values, "records-lag-max") // A share consumer has no position of its own.
+	}
+
 	fullName := func(name string) string {
 		return fmt.Sprintf("%s:%s:{client-id=%s}", group, name, r.Settings[settings.ClientID])
 	}
@@ -50,8 +54,8 @@ func printMetrics(out io.Writer, r *perf.Result) {
 		width = max(width, len(fullName(name)))
 	}
 
-	fmt.Fprintf(out, "\n%-*s   Value\n", width, "Metric Name")
+	fmt.Fprintf(p.Out, "\n%-*s   Value\n", width, "Metric Name")
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		fmt.Fprintf(out, "%-*s : %.3f\n", width, fullName(name), values[name])
+		fmt.Fprintf(p.Out, "%-*s : %.3f\n", width, fullName(name), values[name])
 	}
 }

@@ -17,6 +17,7 @@ type Printer struct {
 	Config     *settings.Config
 	Interval   time.Duration
 	Detailed   bool
+	PerMember  bool // a row for each share consumer
 	HideHeader bool
 	Metrics    bool
 	Date       DateFormat
@@ -37,7 +38,10 @@ func (p *Printer) Begin() {
 			fmt.Fprintf(p.Out, "Warmup first %d records. Steady state results will print after the complete test summary.\n",
 				c.WarmupRecords)
 		}
-	case c.Mode == settings.Consume && !p.HideHeader:
+	case p.HideHeader:
+	case ReadsShareGroup(c):
+		fmt.Fprintln(p.Out, shareHeader)
+	case c.Mode == settings.Consume:
 		first := "start.time, end.time"
 		if p.Detailed {
 			first = "time, threadId"
@@ -66,18 +70,18 @@ func (p *Printer) Progress(now perf.Progress) {
 
 	then := p.last
 	seconds := (now.Elapsed - p.last.Elapsed).Seconds()
-	switch p.Config.Mode {
-	case settings.Produce:
+	switch {
+	case p.Config.Mode == settings.Produce:
 		records := now.Acknowledged - then.Acknowledged
 		fmt.Fprintf(p.Out, "%d records sent, %.1f records/sec (%.2f MB/sec), %.1f ms avg latency, %.1f ms max latency.\n",
 			records, float64(records)/seconds, mebibytes(now.Bytes-now.KeyBytes-then.Bytes+then.KeyBytes)/seconds,
 			1000*units.Ratio(now.LatencySeconds-then.LatencySeconds, records), units.Milliseconds(p.slowest))
-	case settings.Consume:
-		if p.Detailed {
-			fmt.Fprintf(p.Out, "%s, 0, %s\n", p.Date.Format(time.Now()), consumed(now.ConsumedBytes, now.Consumed,
-				now.ConsumedBytes-then.ConsumedBytes, now.Consumed-then.Consumed, (now.Join-then.Join).Seconds(), seconds))
-		}
-	default:
+	case !p.Detailed:
+	case ReadsShareGroup(p.Config):
+		p.detailShare(then, now)
+	case p.Config.Mode == settings.Consume:
+		fmt.Fprintf(p.Out, "%s, 0, %s\n", p.Date.Format(time.Now()), consumed(now.ConsumedBytes, now.Consumed,
+			now.ConsumedBytes-then.ConsumedBytes, now.Consumed-then.Consumed, (now.Join-then.Join).Seconds(), seconds))
 	}
 	p.last, p.slowest = now, 0
 }
@@ -112,12 +116,14 @@ func (p *Printer) Finish(r *perf.Result) {
 		}
 	case r.Produce != nil:
 		p.finishProduce(r.Produce)
+	case r.Consume != nil && ReadsShareGroup(p.Config):
+		p.finishShare(r)
 	case r.Consume != nil:
 		p.finishConsume(r)
 	}
 
 	if p.Metrics {
-		printMetrics(p.Out, r)
+		p.printMetrics(r)
 	}
 }
 
@@ -141,17 +147,24 @@ func (p *Printer) finishProduce(r *perf.Produce) {
 }
 
 func (p *Printer) finishConsume(r *perf.Result) {
-	c := r.Consume
+	p.warnOfShortRead(r)
+
+	if c := r.Consume; !p.Detailed {
+		start, end := readingTime(r)
+		fmt.Fprintf(p.Out, "%s, %s, %s\n", p.Date.Format(start), p.Date.Format(end),
+			consumed(c.Bytes, c.Records, c.Bytes, c.Records, c.JoinSeconds, c.Seconds))
+	}
+}
+
+func (p *Printer) warnOfShortRead(r *perf.Result) {
 	if r.Failure != "" {
 		fmt.Fprintf(p.Out, "WARNING: Exiting before consuming the expected number of records: timeout (%d ms) exceeded. "+
 			"You can use the --timeout option to increase the timeout.\n", p.Config.Timeout.Milliseconds())
 	}
+}
 
-	if !p.Detailed {
-		at := func(seconds float64) string {
-			return p.Date.Format(r.Started.Local().Add(time.Duration(seconds * float64(time.Second))))
-		}
-		fmt.Fprintf(p.Out, "%s, %s, %s\n", at(-c.JoinSeconds), at(c.Seconds),
-			consumed(c.Bytes, c.Records, c.Bytes, c.Records, c.JoinSeconds, c.Seconds))
-	}
+// readingTime returns when the consumers began to join, and when they read their last record.
+func readingTime(r *perf.Result) (start, end time.Time) {
+	at := func(seconds float64) time.Time { return r.Started.Local().Add(time.Duration(seconds * float64(time.Second))) }
+	return at(-r.Consume.JoinSeconds), at(r.Consume.Seconds)
 }

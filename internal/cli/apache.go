@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,12 +13,13 @@ import (
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
+	"github.com/kperf/kperf/report"
 )
 
 // addApacheFlags adds the flags that shape only Apache's lines. The help leaves them out.
 func addApacheFlags(command *cobra.Command) {
 	command.Flags().String("date-format", apache.DefaultDate, "")
-	for _, name := range []string{"print-metrics", "show-detailed-stats", "hide-header"} {
+	for _, name := range []string{"print-metrics", "show-detailed-stats", "show-consumer-stats", "hide-header"} {
 		command.Flags().Bool(name, false, "")
 	}
 }
@@ -35,6 +37,26 @@ func addPositional(given settings.Given, arguments []string, problems *problem.L
 	}
 }
 
+// moveShareFetchSize gives --fetch-size the meaning that it has in Apache's share consumer tool. A share fetch has a limit
+// only for the whole response.
+func moveShareFetchSize(mode settings.Mode, given settings.Given) {
+	size := given["fetch-size"]
+	if mode == settings.Consume && size.Where == "--fetch-size" && strings.EqualFold(given["group-type"].Text, "share") {
+		given[settings.CommandProperty+".fetch.max.bytes"] = size
+		delete(given, "fetch-size")
+	}
+}
+
+// sayUnusedApacheFlags names the flags that were given for lines that this run does not print.
+func (a *app) sayUnusedApacheFlags(printer *apache.Printer, config *settings.Config, format report.Format) {
+	if format != apacheFormat && (printer.Metrics || printer.Detailed || printer.HideHeader) {
+		a.status.say("--print-metrics, --show-detailed-stats and --hide-header shape Apache's lines; add --format apache to get those.")
+	}
+	if printer.PerMember && (format != apacheFormat || !apache.ReadsShareGroup(config)) {
+		a.status.say("--show-consumer-stats adds lines only to consume with --group-type share and --format apache.")
+	}
+}
+
 func (a *app) apachePrinter(command *cobra.Command, interval time.Duration, problems *problem.List) *apache.Printer {
 	dates, err := apache.ParseDateFormat(flagText(command, "date-format"))
 	problems.Merge("--date-format", err)
@@ -45,13 +67,18 @@ func (a *app) apachePrinter(command *cobra.Command, interval time.Duration, prob
 		Date:       dates,
 		Metrics:    switchedOn(command, "print-metrics"),
 		Detailed:   switchedOn(command, "show-detailed-stats"),
+		PerMember:  switchedOn(command, "show-consumer-stats"),
 		HideHeader: switchedOn(command, "hide-header"),
 	}
 }
 
 // useApacheClientID gives a run the client ID of Apache's tool, because quotas go by it.
 func useApacheClientID(draft settings.Draft, config *settings.Config) {
-	if !config.Has(settings.ClientID) && draft.Mode != settings.EndToEnd {
+	switch {
+	case config.Has(settings.ClientID), draft.Mode == settings.EndToEnd:
+	case apache.ReadsShareGroup(config):
+		draft.Settings[settings.ClientID] = "perf-share-consumer-client"
+	default:
 		draft.Settings[settings.ClientID] = "perf-" + string(draft.Mode) + "r-client"
 	}
 }

@@ -59,6 +59,7 @@ func (a *app) measureCommand(mode settings.Mode, command *cobra.Command) *cobra.
 		var problems problem.List
 		given := givenSettings(command, &problems)
 		addPositional(given, arguments, &problems)
+		moveShareFetchSize(mode, given)
 
 		if wantsJob(command) {
 			return a.emitJob(command, mode, given, problems)
@@ -98,9 +99,8 @@ func (a *app) measure(command *cobra.Command, draft settings.Draft, problems pro
 
 		runner.Progress = printer.Progress
 		useApacheClientID(draft, config)
-	} else if printer.Metrics || printer.Detailed || printer.HideHeader {
-		a.status.say("--print-metrics, --show-detailed-stats and --hide-header shape Apache's lines; add --format apache to get those.")
 	}
+	a.sayUnusedApacheFlags(printer, config, out.format)
 
 	if a.linked && config.Remote() {
 		a.awaitBroker(command.Context(), config)

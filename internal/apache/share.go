@@ -1,0 +1,62 @@
+package apache
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
+	"github.com/kperf/kperf/perf"
+)
+
+// shareHeader has the rate of records before their count, unlike the header of the consumer's tool.
+const shareHeader = "start.time, end.time, data.consumed.in.MB, MB.sec, nMsg.sec, data.consumed.in.nMsg, fetch.time.ms"
+
+// ReadsShareGroup reports whether a run takes the place of kafka-share-consumer-perf-test.sh.
+func ReadsShareGroup(c *settings.Config) bool {
+	return c.Mode == settings.Consume && c.Effective["group-type"] == "share"
+}
+
+// amount is what a share consumer, or all of them, had read at some time.
+type amount struct{ records, bytes int64 }
+
+// shareRow returns the figures under shareHeader: the totals at the end, and the rates since the start.
+func (p *Printer) shareRow(start, end time.Time, before, after amount) string {
+	elapsed := end.Sub(start)
+	mbPerSec := units.Ratio(mebibytes(after.bytes-before.bytes), elapsed.Seconds())
+	recordsPerSec := units.Ratio(after.records-before.records, elapsed.Seconds())
+
+	return fmt.Sprintf("%s, %s, %.4f, %.4f, %.4f, %d, %d", p.Date.Format(start), p.Date.Format(end),
+		mebibytes(after.bytes), mbPerSec, recordsPerSec, after.records, elapsed.Milliseconds())
+}
+
+// detailShare prints an interval's row, which is for all the consumers together. The first interval includes their joining.
+func (p *Printer) detailShare(then, now perf.Progress) {
+	end := time.Now()
+	start := end.Add(then.Join + then.Elapsed - now.Join - now.Elapsed)
+
+	before := amount{then.Consumed, then.ConsumedBytes}
+	after := amount{now.Consumed, now.ConsumedBytes}
+	fmt.Fprintf(p.Out, "%s for share consumer 1\n", p.shareRow(start, end, before, after))
+}
+
+func (p *Printer) finishShare(r *perf.Result) {
+	c := r.Consume
+	start, end := readingTime(r)
+
+	if p.PerMember {
+		for i, member := range c.Members {
+			id := r.Settings[settings.ClientID]
+			if len(c.Members) > 1 {
+				id = fmt.Sprintf("%s-%d", id, i+1)
+			}
+
+			read := amount{member.Records, units.Scale(c.Bytes, member.Records, c.Records)}
+			fmt.Fprintf(p.Out, "Share consumer %d having client id %s consumption metrics- %s\n",
+				i+1, id, p.shareRow(start, end, amount{}, read))
+		}
+	}
+
+	p.warnOfShortRead(r)
+	fmt.Fprintln(p.Out, p.shareRow(start, end, amount{}, amount{c.Records, c.Bytes}))
+}
