@@ -165,6 +165,8 @@ func (p *Printer) warnOfShortRead(r *perf.Result) {
 
 // readingTime returns when the consumers began to join, and when they read their last record.
 func readingTime(r *perf.Result) (start, end time.Time) {
-	at := func(seconds float64) time.Time { return r.Started.Local().Add(time.Duration(seconds * float64(time.Second))) }
+	at := func(seconds float64) time.Time {
+		return r.Started.Local().Add(time.Duration(seconds * float64(time.Second)))
+	}
 	return at(-r.Consume.JoinSeconds), at(r.Consume.Seconds)
 }
