@@ -13,9 +13,7 @@ import (
 const shareHeader = "start.time, end.time, data.consumed.in.MB, MB.sec, nMsg.sec, data.consumed.in.nMsg, fetch.time.ms"
 
 // ReadsShareGroup reports whether a run takes the place of kafka-share-consumer-perf-test.sh.
-func ReadsShareGroup(c *settings.Config) bool {
-	return c.Mode == settings.Consume && c.Effective["group-type"] == "share"
-}
+func ReadsShareGroup(c *settings.Config) bool { return c.Mode == settings.Consume && c.Shares() }
 
 // amount is what a share consumer, or all of them, had read at some time.
 type amount struct{ records, bytes int64 }

@@ -41,7 +41,7 @@ func addPositional(given settings.Given, arguments []string, problems *problem.L
 // only for the whole response.
 func moveShareFetchSize(mode settings.Mode, given settings.Given) {
 	size := given["fetch-size"]
-	if mode == settings.Consume && size.Where == "--fetch-size" && strings.EqualFold(given["group-type"].Text, "share") {
+	if mode == settings.Consume && size.Where == "--fetch-size" && strings.EqualFold(given[settings.GroupType].Text, "share") {
 		given[settings.CommandProperty+".fetch.max.bytes"] = size
 		delete(given, "fetch-size")
 	}
