@@ -149,6 +149,10 @@ func (d describer) endToEnd() *EndToEnd {
 		Expired:    checked.Expired,
 		MaxLag:     checked.MaxLag,
 		FinalLag:   checked.FinalLag,
+
+		Redelivered:    checked.Redelivered,
+		Unacknowledged: checked.Unacknowledged,
+		Unordered:      d.Config.Shares(),
 	}
 	if backlog := checked.Backlog; backlog != nil {
 		e.Backlog = &Backlog{Records: backlog.Records, Bytes: backlog.Bytes, DrainSeconds: backlog.Drain.Seconds()}

@@ -114,6 +114,7 @@ func (r *Result) counts() map[string]int64 {
 	}
 	if e := r.EndToEnd; e != nil && r.Produce.Records > 0 {
 		counts["duplicated"], counts["reordered"], counts["lag"] = e.Duplicated, e.Reordered, e.MaxLag
+		counts["redelivered"] = e.Redelivered
 		if e.Unread+e.Expired == 0 || e.Lost > 0 {
 			counts["lost"] = e.Lost
 		}

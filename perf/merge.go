@@ -182,6 +182,9 @@ func (r *Result) addEndToEnd(part *EndToEnd) error {
 	e.Lost += part.Lost
 	e.Duplicated += part.Duplicated
 	e.Reordered += part.Reordered
+	e.Redelivered += part.Redelivered
+	e.Unacknowledged += part.Unacknowledged
+	e.Unordered = e.Unordered || part.Unordered
 	e.Unread += part.Unread
 	e.Negative += part.Negative
 	e.Superseded += part.Superseded

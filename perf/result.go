@@ -184,7 +184,7 @@ type ErrorCount struct {
 type Consume struct {
 	Flow
 	JoinSeconds     float64  `json:"join_seconds"`      // not part of Seconds
-	MaxPartitionLag int64    `json:"max_partition_lag"` // the most records that one partition was behind
+	MaxPartitionLag int64    `json:"max_partition_lag"` // the most records that one partition was behind; 0 for a share group
 	Members         []Member `json:"members"`
 	Expired         int64    `json:"expired,omitempty"` // offsets that retention deleted before some group had read them
 
@@ -222,6 +222,13 @@ type EndToEnd struct {
 
 	Superseded int64 `json:"superseded,omitempty"` // acknowledged, and removed by compaction before it was read
 	Expired    int64 `json:"expired,omitempty"`    // acknowledged, and deleted by retention before it was read
+
+	// Redelivered is how often, in all the groups, a record was handed out again at the same offset.
+	Redelivered int64 `json:"redelivered"`
+	// Unacknowledged is how many records a share group got, and no broker took its acknowledgement for.
+	Unacknowledged int64 `json:"unacknowledged,omitempty"`
+	// Unordered means that order was not checked, because a share group has none.
+	Unordered bool `json:"unordered,omitempty"`
 
 	MaxLag   int64    `json:"max_lag"`   // records acknowledged and not yet read by the slowest group
 	FinalLag int64    `json:"final_lag"` // the same, when the producers finished

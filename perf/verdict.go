@@ -85,6 +85,9 @@ func (r *Result) warnOfPace(e evidence) {
 		remedy := "Lower the rate."
 		if r.Verdict.Limiter == ByConsumers {
 			remedy = "Add consumers and partitions, or lower the rate."
+			if e.config.Shares() {
+				remedy = "Add consumers, or lower the rate."
+			}
 		}
 		r.warn(warning.ConsumersBehind, "The consumers did not keep up: %s. %s", e.consumersBehind, remedy)
 	}
@@ -146,7 +149,7 @@ func (r *Result) verdictFrom(e evidence) Verdict {
 		return r.blameReplication(e)
 
 	case processing != "":
-		return Verdict{Limiter: ByConsumers, Evidence: processing, Next: consumersRemedy}
+		return Verdict{Limiter: ByConsumers, Evidence: processing, Next: e.consumersRemedy()}
 
 	case e.config.OneAtATime:
 		return Verdict{Limiter: ByThrottle, Evidence: "one record was under way at a time, so the rate only mirrors the latency"}
@@ -175,13 +178,18 @@ func (r *Result) blameReplication(e evidence) Verdict {
 	return verdict
 }
 
-const consumersRemedy = "Add --consumers, and --partitions for them to share."
+func (e evidence) consumersRemedy() string {
+	if e.config.Shares() {
+		return "Add --consumers. A share group can use more of them than it has partitions."
+	}
+	return "Add --consumers, and --partitions for them to share."
+}
 
 // blameReading asks why consumers fell behind. It is their own doing unless their fetches show another cause.
 func (r *Result) blameReading(e evidence) Verdict {
 	verdict := r.diagnose(r.reading(e.config))
 	if verdict.Limiter == ByUnknown {
-		return Verdict{Limiter: ByConsumers, Evidence: e.consumersBehind, Next: consumersRemedy}
+		return Verdict{Limiter: ByConsumers, Evidence: e.consumersBehind, Next: e.consumersRemedy()}
 	}
 
 	verdict.Evidence = "the consumers fell behind: " + verdict.Evidence

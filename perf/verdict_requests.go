@@ -63,6 +63,10 @@ func (r *Result) reading(config *settings.Config) requests {
 		inFlight: "--fetch-size or --partitions",
 		buffer:   "receive.buffer.bytes",
 	}
+	if config.Shares() {
+		q.inFlight = "max.poll.records"
+	}
+
 	r.measureRequests(&q, config.Client.ReceiveBuffer, len(r.Consume.Members))
 	return q
 }

@@ -158,7 +158,10 @@ func (v mixView) totals() (facts []document.Fact) {
 	checked := 0
 	for _, w := range v.workloads {
 		if e := w.Run.EndToEnd; e != nil && !w.neverStarted() {
+			sum.Unordered = e.Unordered && (sum.Unordered || checked == 0)
 			checked++
+			sum.Redelivered += e.Redelivered
+			sum.Unacknowledged += e.Unacknowledged
 			sum.Lost += e.Lost
 			sum.Duplicated += e.Duplicated
 			sum.Reordered += e.Reordered

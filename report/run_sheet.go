@@ -63,6 +63,10 @@ func (s *sheet) run(r *perf.Result) {
 		s.count("duplicated_records", e.Duplicated)
 		s.count("reordered_records", e.Reordered)
 		s.count("max_lag_records", e.MaxLag)
+		if e.Unordered || e.Redelivered > 0 {
+			s.count("redelivered_records", e.Redelivered)
+			s.count("unacknowledged_records", e.Unacknowledged)
+		}
 		if e.Superseded+e.Expired > 0 {
 			s.count("superseded_records", e.Superseded)
 			s.count("expired_records", e.Expired)

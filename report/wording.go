@@ -104,8 +104,10 @@ func afterWarmup(saved *settings.Config) string {
 func outcomeMark(met bool) string { return either(met, "✓ met", "✗ missed") }
 
 func checkText(e *perf.EndToEnd) string {
-	return fmt.Sprintf("%s lost, %s duplicated, %s out of order",
-		units.Whole(e.Lost), units.Whole(e.Duplicated), units.Whole(e.Reordered))
+	return fmt.Sprintf("%s lost, %s duplicated", units.Whole(e.Lost), units.Whole(e.Duplicated)) +
+		when(!e.Unordered, ", "+units.Whole(e.Reordered)+" out of order") +
+		when(e.Unordered || e.Redelivered > 0, ", "+units.Whole(e.Redelivered)+" redelivered") +
+		when(e.Unacknowledged > 0, ", "+units.Whole(e.Unacknowledged)+" never acknowledged")
 }
 
 func errorLines(run *perf.Result) (lines []string) {

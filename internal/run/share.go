@@ -17,6 +17,7 @@ func (l *loop) checkSharing() {
 	for _, checker := range l.checkers {
 		checker.ExpectSharing()
 	}
+	l.reading.Primed = l.Backlog == 0 && l.StartAfter == 0
 	l.reading.Accepted = func(group, slot int, from, to int64, taken bool) { l.checkers[group].Accept(slot, from, to, taken) }
 }
 
@@ -77,7 +78,7 @@ func (r *reader) warnOfRunningOut(read *Read) {
 	case read.Records == 0:
 		r.fail("The warm-up used up the records that kperf wrote for the run, and a share group cannot read them again. " +
 			"Shorten it, or give --num-records and --warmup-records.")
-	case read.Window < r.Duration:
+	case r.Records == 0 && read.Window < r.Duration:
 		r.warn(warning.SettingAdjusted, "The run ended after %v of its %v, when it had read all that kperf wrote for it: a share "+
 			"group cannot read records again. For a longer run, give a --num-records.", read.Window.Round(time.Millisecond), r.Duration)
 	}

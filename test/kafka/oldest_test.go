@@ -7,6 +7,7 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/kperf/kperf/internal/kafkatest"
@@ -73,6 +74,13 @@ func TestTheMainCommandsWorkOnTheOldestKafka(t *testing.T) {
 	}
 	if got := measure(t, "e2e --num-records 1000 --transaction-duration 1s%s", there).Consume.Records; got != 1000 {
 		t.Errorf("e2e: got %d records read, want 1000", got)
+	}
+
+	for _, kind := range []string{"consumer", "share"} {
+		process := kperf.Command(t, "consume --topic old --num-records 1 --group-type "+kind+there)
+		if said, _ := process.CombinedOutput(); !strings.Contains(string(said), "the cluster does not offer") {
+			t.Errorf("%s: got %q, want an error that the cluster lacks such groups", kind, said)
+		}
 	}
 
 	for _, line := range []string{

@@ -33,6 +33,7 @@ type Spec struct {
 	Members  int  // in each group
 	Open     bool // other processes may know the groups' names, and so be members too
 	Timed    bool // the reading ends after a duration
+	Primed   bool // share groups fetch before their release, and drop what they get
 	Batch    bool // use the batch engine
 
 	Start      []int64 // by slot: where a group with no committed offset starts
@@ -136,6 +137,10 @@ func Join(ctx context.Context, spec Spec) (*Consumers, error) {
 	if err != nil {
 		c.Close()
 		return nil, err
+	}
+
+	if spec.Primed {
+		c.prime(ctx)
 	}
 
 	c.JoinTime = time.Since(began)

@@ -21,6 +21,7 @@ type member struct {
 	readers sync.WaitGroup
 
 	leaving atomic.Bool
+	served  atomic.Bool // a broker has answered one of its share fetches
 	repeats repeats
 
 	// These three are guarded by the group's lock.

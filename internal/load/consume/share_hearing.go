@@ -58,10 +58,13 @@ func (m *member) hearAcknowledgements(exchange *client.ShareExchange) {
 	taken := map[int]bool{} // by slot
 	switch response := exchange.Response.(type) {
 	case *kmsg.ShareFetchResponse:
+		m.served.Store(true)
 		m.group.shares.noteLock(time.Duration(response.AcquisitionLockTimeoutMillis) * time.Millisecond)
 		for _, topic := range response.Topics {
 			for _, p := range topic.Partitions {
-				taken[slotOf(topic.TopicID, p.Partition)] = response.ErrorCode == 0 && p.AcknowledgeErrorCode == 0
+				slot := slotOf(topic.TopicID, p.Partition)
+				taken[slot] = response.ErrorCode == 0 && p.AcknowledgeErrorCode == 0
+				m.meterShared(slot, &p)
 			}
 		}
 	case *kmsg.ShareAcknowledgeResponse:

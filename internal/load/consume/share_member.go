@@ -22,6 +22,7 @@ func (m *member) shareOptions() []kgo.Opt {
 
 	return append(m.spec.Client.ShareOptions(m.group.Name, work < longWork.Seconds()),
 		kgo.WithPools(new(recordPool)),
+		kgo.WithDecompressor(meteredDecompressor{kgo.DefaultDecompressor(), m.group.consumers.traffic}),
 		kgo.ShareAckCallback(func(_ *kgo.Client, results kgo.ShareAckResults) {
 			for _, result := range results {
 				m.group.consumers.noteCommit(refusal.In(kmsg.ShareAcknowledge, result.Err))

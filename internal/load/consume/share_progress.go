@@ -1,6 +1,7 @@
 package consume
 
 import (
+	"context"
 	"slices"
 	"sync"
 	"time"
@@ -135,6 +136,24 @@ func (c *Consumers) isReleased() bool {
 		return true
 	default:
 		return false
+	}
+}
+
+// prime lets the members fetch until each has had an answer. A broker loads a share group's state for the first fetch, and
+// that must not count as latency.
+func (c *Consumers) prime(ctx context.Context) {
+	const patience = 3 * time.Second
+
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+
+	c.startReading()
+	for _, m := range c.members() {
+		for !m.served.Load() && len(m.slots()) > 0 {
+			if !wait.For(ctx, 2*time.Millisecond) {
+				return
+			}
+		}
 	}
 }
 

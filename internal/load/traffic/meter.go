@@ -112,6 +112,13 @@ func (m *Meter) Batch(brokerID int32, slot int, records, plainBytes, wireBytes i
 	broker.WireBytes += wireBytes
 }
 
+// Expand adds to the plain bytes, for a batch that was counted before it was decompressed.
+func (m *Meter) Expand(bytes int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.totals.PlainBytes += bytes
+}
+
 // OnProduceBatchWritten implements kgo.HookProduceBatchWritten. A written batch counts just as a fetched one.
 func (m *Meter) OnProduceBatchWritten(
 	broker kgo.BrokerMetadata, topic string, partition int32, batch kgo.ProduceBatchMetrics,

@@ -37,7 +37,7 @@ type Expectation struct {
 
 var (
 	statistics = []string{"mean", "p50", "p95", "p99", "p999", "max"}
-	counts     = []string{"failed", "unconfirmed", "unsent", "lost", "duplicated", "reordered", "lag"}
+	counts     = []string{"failed", "unconfirmed", "unsent", "lost", "duplicated", "redelivered", "reordered", "lag"}
 	syntax     = regexp.MustCompile(`^\s*([\w.]+)\s*(<=|>=|==|!=|<|>|=)\s*(\S.*?)\s*$`)
 	percentile = regexp.MustCompile(`(^|\.)p[\d.]+$`)
 
