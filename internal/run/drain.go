@@ -38,6 +38,7 @@ func (l *loop) finish(ctx context.Context) {
 	obstacle := l.consumers.Obstacle()
 	l.consumers.Stop()
 	l.recorder.stop()
+	l.consumers.AwaitAcknowledgements()
 
 	if l.hurriedAt.IsZero() {
 		l.describeReading()

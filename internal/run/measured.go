@@ -97,6 +97,7 @@ type Checked struct {
 	verify.Settlement
 	Latency          latency.Histogram
 	MaxLag, FinalLag int64
+	Redelivered      int64 // in all the groups
 	StayedInLag      int64 // records that no reading takes out of the lag, such as superseded ones
 	Backlog          *Backlog
 	Samples          []time.Duration // of every thousandth record of a one-at-a-time run

@@ -29,6 +29,10 @@ func (l *loop) settle(ctx context.Context, targets []int64, obstacle *refusal.Er
 		found = verify.Settle(l.ledger, l.checkers, logs)
 	}
 
+	for _, checker := range l.checkers {
+		l.checked.Redelivered += checker.Findings().Redelivered
+	}
+
 	l.checked.Settlement = found
 	l.checked.Latency, l.checked.MaxLag = l.recorder.endToEnd()
 	l.checked.StayedInLag = max(0, l.recorder.lag()-found.Unread)

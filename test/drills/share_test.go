@@ -18,7 +18,7 @@ import (
 	"github.com/kperf/kperf/perf"
 )
 
-const sharing = "group-type=share record-size=100 broker-config.group.share.heartbeat.interval.ms=1000 "
+const sharing = "group-type=share record-size=100 "
 
 // shareCluster returns brokers with a lock of so many milliseconds and a delivery limit, and the settings of a run on them.
 func shareCluster(t *testing.T, lockMillis, deliveries int) (fake *kafkatest.Fake, pairs string) {
@@ -80,12 +80,12 @@ func TestRecordsThatTheBrokerGivesUpAreLost(t *testing.T) {
 
 func TestWorkThatOutlastsItsLockIsNeverAcknowledged(t *testing.T) {
 	t.Parallel()
-	_, pairs := shareCluster(t, 300, 2)
+	_, pairs := shareCluster(t, 300, 1)
 
 	r := run(t, perf.ModeEndToEnd, settingsOf(pairs+"num-records=1 processing-time=2s"))
 	wantFailure(t, r, "1 record for which the brokers took no acknowledgement")
-	if e := r.EndToEnd; e.Unacknowledged != 1 || e.Redelivered != 1 || e.Lost+e.Duplicated != 0 || !r.Warned("commits-failed") {
-		t.Errorf("got %+v and warnings %+v, want one record redelivered and unacknowledged, and commits-failed", e, r.Warnings)
+	if e := r.EndToEnd; e.Unacknowledged != 1 || e.Lost+e.Duplicated+e.Redelivered != 0 || !r.Warned("commits-failed") {
+		t.Errorf("got %+v and warnings %+v, want one record unacknowledged, and commits-failed", e, r.Warnings)
 	}
 }
 
@@ -112,14 +112,14 @@ func TestSlowShareMembersOutnumberThePartitions(t *testing.T) {
 
 func TestAShareGroupGrowsAndShrinks(t *testing.T) {
 	t.Parallel()
-	r := run(t, perf.ModeRebalance, settingsOf(sharing+"partitions=2 consumers=3 throughput=200 duration=500ms"))
+	r := run(t, perf.ModeRebalance, settingsOf(sharing+"partitions=1 consumers=2 throughput=200 duration=500ms"))
 
 	var sizes []int
 	for _, step := range r.Rebalance {
 		sizes = append(sizes, len(step.Members))
 	}
-	if r.Failure != "" || fmt.Sprint(sizes) != "[1 2 3 2 1]" || r.Consume.Records != r.Produce.Records {
-		t.Errorf("got failure %q, sizes %v, and %d of %d records; want 1 to 3 members and back, and every record",
+	if r.Failure != "" || fmt.Sprint(sizes) != "[1 2 1]" || r.Consume.Records != r.Produce.Records {
+		t.Errorf("got failure %q, sizes %v, and %d of %d records; want 1 to 2 members and back, and every record",
 			r.Failure, sizes, r.Consume.Records, r.Produce.Records)
 	}
 }

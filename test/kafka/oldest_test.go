@@ -78,8 +78,8 @@ func TestTheMainCommandsWorkOnTheOldestKafka(t *testing.T) {
 
 	for _, kind := range []string{"consumer", "share"} {
 		process := kperf.Command(t, "consume --topic old --num-records 1 --group-type "+kind+there)
-		if said, _ := process.CombinedOutput(); !strings.Contains(string(said), "the cluster does not offer") {
-			t.Errorf("%s: got %q, want an error that the cluster lacks such groups", kind, said)
+		if err := process.Run(); err == nil || !strings.Contains(process.Err.String(), "the cluster does not offer") {
+			t.Errorf("%s: got %v and %q, want an error that the cluster lacks such groups", kind, err, &process.Err)
 		}
 	}
 

@@ -82,6 +82,15 @@ func (m *member) pass(slot int, records []*kgo.Record) {
 	m.group.shares.finish(slot, records)
 }
 
+// AwaitAcknowledgements waits briefly for the brokers' answers to all that stopped share groups have accepted.
+func (c *Consumers) AwaitAcknowledgements() {
+	c.onAllMembers(func(m *member) {
+		ctx, cancel := context.WithTimeout(m.cl.Context(), partingTimeout)
+		defer cancel()
+		_ = m.cl.FlushAcks(ctx) // The check counts what stays unanswered.
+	})
+}
+
 // identity returns the member's id and its generation or epoch. franz-go does not tell those of a share group's member.
 func (m *member) identity() (id string, generation int32) {
 	if !m.spec.Shares() {

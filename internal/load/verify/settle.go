@@ -22,8 +22,6 @@ type Settlement struct {
 	Negative   int64 // read before it was due
 	Altered    int64 // read in a batch that was not the one sent under its header, and so not counted as seen
 
-	// Redelivered is how often, in all the groups, a record was handed out again at the same offset.
-	Redelivered int64
 	// Unacknowledged is how many records a share group got, and did not acknowledge to a broker that took it.
 	Unacknowledged int64
 
@@ -49,10 +47,6 @@ func Settle(ledger *Ledger, checkers []*Checker, logs []Log) Settlement {
 	}
 
 	var s Settlement
-	for _, c := range checkers {
-		s.Redelivered += c.findings.Redelivered
-	}
-
 	for slot, log := range logs {
 		var all oddities
 		var unacknowledged ranges.Set
