@@ -172,6 +172,8 @@ func (d describer) rebalance() (steps []RebalanceStep) {
 			PauseSeconds:  step.Pause.Seconds(),
 			Moved:         step.Moved,
 			Members:       d.members(step.Members),
+
+			KeptPauseSeconds: step.KeptPause.Seconds(),
 		})
 	}
 	return steps

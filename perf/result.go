@@ -252,6 +252,9 @@ type RebalanceStep struct {
 	PauseSeconds  float64  `json:"pause_seconds"`  // the longest that any record waited to be read
 	Moved         int      `json:"moved"`          // partitions that changed owner
 	Members       []Member `json:"members"`
+
+	// KeptPauseSeconds is the pause of the partitions that kept their owner. It is 0 if no record of one was read.
+	KeptPauseSeconds float64 `json:"kept_pause_seconds,omitempty"`
 }
 
 // Point is one second of a run, or several on a long run. Its latencies and lag are then those of the worst second.

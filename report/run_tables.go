@@ -55,15 +55,15 @@ func owned(m perf.Member) string {
 }
 
 func rebalanceTable(steps []perf.RebalanceStep) *document.Table {
-	t := table("Step", "settled (s)", "paused (s)", "moved")
+	t := table("Step", "settled (s)", "paused (s)", "kept paused (s)", "moved")
 	t.Columns = append(t.Columns, document.Column{Title: "member: partitions"})
 	for _, step := range steps {
 		var owners []string
 		for _, m := range step.Members {
 			owners = append(owners, fmt.Sprintf("%d: %s", m.Number, owned(m)))
 		}
-		t.Add(step.Change, units.Grouped(step.SettleSeconds, 2), units.Grouped(step.PauseSeconds, 2), units.Whole(step.Moved),
-			strings.Join(owners, "  "))
+		t.Add(step.Change, units.Grouped(step.SettleSeconds, 2), units.Grouped(step.PauseSeconds, 2),
+			when(step.KeptPauseSeconds > 0, units.Grouped(step.KeptPauseSeconds, 2)), units.Whole(step.Moved), strings.Join(owners, "  "))
 	}
 	return t
 }

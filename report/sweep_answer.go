@@ -128,15 +128,17 @@ func (e experimentView) figures(cell *sweep.Cell) string {
 func (e experimentView) pauses() string {
 	var parts []string
 	for i := range e.Cells {
-		var longest float64
+		var longest, kept float64
 		for _, run := range e.Cells[i].Runs {
 			for _, step := range run.Rebalance {
 				longest = max(longest, step.PauseSeconds)
+				kept = max(kept, step.KeptPauseSeconds)
 			}
 		}
 
 		if longest > 0 {
-			parts = append(parts, units.Seconds(longest)+when(len(e.Vary) > 0, " with "+e.Label(&e.Cells[i])))
+			ofKept := when(kept > 0, " ("+units.Seconds(kept)+" in partitions that kept their owner)")
+			parts = append(parts, units.Seconds(longest)+ofKept+when(len(e.Vary) > 0, " with "+e.Label(&e.Cells[i])))
 		}
 	}
 	return "The longest pause was " + strings.Join(parts, "; ") + "."

@@ -113,6 +113,7 @@ type Backlog struct {
 type RebalanceStep struct {
 	Change            string
 	At, Settle, Pause time.Duration
+	KeptPause         time.Duration // in the partitions that kept their owner; 0 if none of them was read
 	Moved             int
 	Members           []consume.Member
 }

@@ -80,7 +80,8 @@ type groupLog struct {
 
 func (l *groupLog) happen(_ context.Context, w *workload) error {
 	step := l.step
-	step.Pause = w.checkers[0].CutLongest()
+	pauses := w.checkers[0].CutLongest()
+	step.Pause = slices.Max(pauses)
 	step.Members = slices.DeleteFunc(w.consumers.Groups[0].Members(), func(m consume.Member) bool { return m.Left })
 
 	owners := map[topics.Partition][]int{}
@@ -95,6 +96,8 @@ func (l *groupLog) happen(_ context.Context, w *workload) error {
 		before, owned := l.owners[partition]
 		if owned && slices.ContainsFunc(now, func(number int) bool { return !slices.Contains(before, number) }) {
 			step.Moved++
+		} else if owned {
+			step.KeptPause = max(step.KeptPause, pauses[w.layout.Slot(partition.Topic, partition.ID)])
 		}
 		l.owners[partition] = now
 	}

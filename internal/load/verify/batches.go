@@ -230,7 +230,6 @@ func (c *Checker) admit(batch *recognized, pieces []piece) Counted {
 
 // seeBatch counts records of a batch that the group has not seen before, each with its own due time.
 func (c *Checker) seeBatch(batch *recognized, s stretch) {
-	odd := &c.oddities[batch.Slot]
 	if batch.standing == rewritten {
 		c.findings.Rewritten += s.count
 	}
@@ -242,7 +241,7 @@ func (c *Checker) seeBatch(batch *recognized, s stretch) {
 	first := sort.Search(len(batch.dues), func(i int) bool { return batch.dues[i].end > s.sequence })
 	for _, d := range batch.dues[first:] {
 		count := min(s.count, d.end-s.sequence)
-		c.see(batch.purpose, now, now-d.at, odd, s.offset, count)
+		c.see(batch.purpose, now, now-d.at, batch.Slot, s.offset, count)
 
 		s.offset += count
 		s.sequence += count

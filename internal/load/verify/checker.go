@@ -56,7 +56,7 @@ type Checker struct {
 	histories  []history      // by slot; nil without KeepHistory
 	deliveries []deliveries   // by slot; nil without ExpectSharing
 	latency    latency.Histogram
-	longest    time.Duration
+	longest    []time.Duration // latency, by slot
 }
 
 // NewChecker returns a checker for a group that starts at the given offsets. All are made before anything is sent.
@@ -68,6 +68,7 @@ func NewChecker(ledger *Ledger, start []int64) *Checker {
 		positions: slices.Clone(start),
 		seen:      make([][]ranges.Set, len(start)),
 		oddities:  make([]oddities, len(start)),
+		longest:   make([]time.Duration, len(start)),
 	}
 	for slot := range c.seen {
 		c.seen[slot] = make([]ranges.Set, len(ledger.Accounts))
@@ -101,7 +102,7 @@ func (c *Checker) Read(slot int, records []*kgo.Record, at time.Time) (count, by
 			continue
 		}
 
-		c.see(stamp.purpose(), now, now-stamp.due(), &c.oddities[slot], record.Offset, 1)
+		c.see(stamp.purpose(), now, now-stamp.due(), slot, record.Offset, 1)
 		if stamp.purpose() != Warmup {
 			count++
 			bytes += int64(len(record.Key) + len(record.Value))
@@ -176,7 +177,7 @@ func (c *Checker) take(slot int, s *stretch) (isNew bool) {
 
 // see counts new records from an offset on, which took the same time to arrive. A negative latency is counted apart, and
 // is never a sample.
-func (c *Checker) see(purpose Purpose, now, took time.Duration, odd *oddities, offset, count int64) {
+func (c *Checker) see(purpose Purpose, now, took time.Duration, slot int, offset, count int64) {
 	c.findings.Seen[purpose] += count
 
 	switch {
@@ -184,11 +185,11 @@ func (c *Checker) see(purpose Purpose, now, took time.Duration, odd *oddities, o
 	case purpose == Backlog:
 		c.findings.BacklogDrained = c.ledger.Origin.Add(now)
 	case took < 0:
-		odd.negative.AddSpan(offset, offset+count)
+		c.oddities[slot].negative.AddSpan(offset, offset+count)
 	default:
 		c.latency.Add(took, count)
 		c.findings.LastLatency = took
-		c.longest = max(c.longest, took)
+		c.longest[slot] = max(c.longest[slot], took)
 	}
 }
 
@@ -214,12 +215,12 @@ func (c *Checker) CutLatency(into *latency.Histogram) {
 	c.latency.Reset()
 }
 
-// CutLongest returns the longest latency since the last call.
-func (c *Checker) CutLongest() time.Duration {
+// CutLongest returns the longest latency of each slot since the last call.
+func (c *Checker) CutLongest() []time.Duration {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	longest := c.longest
-	c.longest = 0
+	longest := slices.Clone(c.longest)
+	clear(c.longest)
 	return longest
 }
 
