@@ -120,7 +120,7 @@ func (d describer) consume() *Consume {
 
 func (d describer) members(members []consume.Member) (described []Member) {
 	for _, member := range members {
-		m := Member{Group: member.Group, Number: member.Number, Partitions: []int32{}, Records: member.Records}
+		m := Member{Group: member.Group, Number: member.Number, Partitions: []int32{}, Records: member.Records, Bytes: member.Bytes}
 		for _, partition := range member.Partitions {
 			m.Partitions = append(m.Partitions, partition.ID)
 			if len(d.Layout.Topics) > 1 {

@@ -35,6 +35,18 @@ type Progress struct {
 	P99            time.Duration // from schedule, in the last whole second
 
 	latency *run.RecentLatency
+	readers *run.Readers
+}
+
+// Members returns what each consumer has read in the measurement so far, without its partitions. Call it from [Runner.Progress].
+func (p Progress) Members() (members []Member) {
+	if p.readers == nil {
+		return nil
+	}
+	for _, m := range p.readers.Members() {
+		members = append(members, Member{Group: m.Group, Number: m.Number, Records: m.Records, Bytes: m.Bytes})
+	}
+	return members
 }
 
 // CutP99 returns the p99 from schedule of the records acknowledged since it was last called in this run, or else since
@@ -65,5 +77,6 @@ func describeProgress(p run.Progress) Progress {
 		Slowest:        p.Slowest,
 		P99:            p.P99,
 		latency:        p.Latency,
+		readers:        p.Readers,
 	}
 }

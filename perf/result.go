@@ -209,6 +209,7 @@ type Member struct {
 	Partitions []int32  `json:"partitions"`
 	Topics     []string `json:"topics,omitempty"` // of each partition, if the run has several
 	Records    int64    `json:"records"`
+	Bytes      int64    `json:"bytes,omitempty"` // keys and values, uncompressed
 }
 
 // EndToEnd is the check of every record. A record counts once, however many groups missed it or found fault with it.

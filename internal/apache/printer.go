@@ -22,8 +22,9 @@ type Printer struct {
 	Metrics    bool
 	Date       DateFormat
 
-	last    perf.Progress // at the last line
-	slowest time.Duration // since then
+	last    perf.Progress  // at the last line
+	slowest time.Duration  // since then
+	shares  map[int]amount // what each share consumer had read by then
 	steady  bool
 }
 
@@ -78,7 +79,7 @@ func (p *Printer) Progress(now perf.Progress) {
 			1000*units.Ratio(now.LatencySeconds-then.LatencySeconds, records), units.Milliseconds(p.slowest))
 	case !p.Detailed:
 	case ReadsShareGroup(p.Config):
-		p.detailShare(then, now)
+		p.detailShare(then, now, now.Members())
 	case p.Config.Mode == settings.Consume:
 		fmt.Fprintf(p.Out, "%s, 0, %s\n", p.Date.Format(time.Now()), consumed(now.ConsumedBytes, now.Consumed,
 			now.ConsumedBytes-then.ConsumedBytes, now.Consumed-then.Consumed, (now.Join-then.Join).Seconds(), seconds))

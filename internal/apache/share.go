@@ -28,14 +28,19 @@ func (p *Printer) shareRow(start, end time.Time, before, after amount) string {
 		mebibytes(after.bytes), mbPerSec, recordsPerSec, after.records, elapsed.Milliseconds())
 }
 
-// detailShare prints an interval's row, which is for all the consumers together. The first interval includes their joining.
-func (p *Printer) detailShare(then, now perf.Progress) {
+// detailShare prints an interval's row for each consumer. The first interval includes their joining.
+func (p *Printer) detailShare(then, now perf.Progress, members []perf.Member) {
 	end := time.Now()
 	start := end.Add(then.Join + then.Elapsed - now.Join - now.Elapsed)
+	if p.shares == nil {
+		p.shares = map[int]amount{}
+	}
 
-	before := amount{then.Consumed, then.ConsumedBytes}
-	after := amount{now.Consumed, now.ConsumedBytes}
-	fmt.Fprintf(p.Out, "%s for share consumer 1\n", p.shareRow(start, end, before, after))
+	for i, member := range members {
+		read := amount{member.Records, member.Bytes}
+		fmt.Fprintf(p.Out, "%s for share consumer %d\n", p.shareRow(start, end, p.shares[i], read), i+1)
+		p.shares[i] = read
+	}
 }
 
 func (p *Printer) finishShare(r *perf.Result) {
@@ -49,7 +54,7 @@ func (p *Printer) finishShare(r *perf.Result) {
 				id = fmt.Sprintf("%s-%d", id, i+1)
 			}
 
-			read := amount{member.Records, units.Scale(c.Bytes, member.Records, c.Records)}
+			read := amount{member.Records, member.Bytes}
 			fmt.Fprintf(p.Out, "Share consumer %d having client id %s consumption metrics- %s\n",
 				i+1, id, p.shareRow(start, end, amount{}, read))
 		}

@@ -53,13 +53,13 @@ func TestShareSummaryIncludesTheJoin(t *testing.T) {
 		Consume: &perf.Consume{
 			Flow:        perf.Flow{Records: 400, Bytes: 8 * units.MiB, Seconds: 3},
 			JoinSeconds: 5,
-			Members:     []perf.Member{{Records: 300}, {Records: 100}},
+			Members:     []perf.Member{{Records: 300, Bytes: 2 * units.MiB}, {Records: 100, Bytes: 6 * units.MiB}},
 		},
 	})
 
 	want := `start.time, end.time, data.consumed.in.MB, MB.sec, nMsg.sec, data.consumed.in.nMsg, fetch.time.ms
-Share consumer 1 having client id id-1 consumption metrics- 05, 13, 6.0000, 0.7500, 37.5000, 300, 8000
-Share consumer 2 having client id id-2 consumption metrics- 05, 13, 2.0000, 0.2500, 12.5000, 100, 8000
+Share consumer 1 having client id id-1 consumption metrics- 05, 13, 2.0000, 0.2500, 37.5000, 300, 8000
+Share consumer 2 having client id id-2 consumption metrics- 05, 13, 6.0000, 0.7500, 12.5000, 100, 8000
 WARNING: Exiting before consuming the expected number of records: timeout (10000 ms) exceeded. ` +
 		`You can use the --timeout option to increase the timeout.
 05, 13, 8.0000, 1.0000, 50.0000, 400, 8000
@@ -71,14 +71,16 @@ WARNING: Exiting before consuming the expected number of records: timeout (10000
 
 func TestDetailedShareRowsHaveTotalsAndTheIntervalsRates(t *testing.T) {
 	printer, out := sharePrinter(t, "'at'")
-	printer.Detailed = true
 
-	const join = 3 * time.Second
-	printer.Progress(perf.Progress{Join: join, Elapsed: time.Second, Consumed: 100, ConsumedBytes: units.MiB})
-	printer.Progress(perf.Progress{Join: join, Elapsed: 3 * time.Second, Consumed: 700, ConsumedBytes: 4 * units.MiB})
+	first := perf.Progress{Join: 3 * time.Second, Elapsed: time.Second}
+	second := perf.Progress{Join: 3 * time.Second, Elapsed: 3 * time.Second}
+	printer.detailShare(perf.Progress{}, first, []perf.Member{{Records: 100, Bytes: units.MiB}, {}})
+	printer.detailShare(first, second, []perf.Member{{Records: 700, Bytes: 4 * units.MiB}, {Records: 10, Bytes: units.MiB}})
 
 	want := `at, at, 1.0000, 0.2500, 25.0000, 100, 4000 for share consumer 1
+at, at, 0.0000, 0.0000, 0.0000, 0, 4000 for share consumer 2
 at, at, 4.0000, 1.5000, 300.0000, 700, 2000 for share consumer 1
+at, at, 1.0000, 0.5000, 5.0000, 10, 2000 for share consumer 2
 `
 	if got := out.String(); got != want {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)

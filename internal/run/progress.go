@@ -3,6 +3,8 @@ package run
 import (
 	"context"
 	"time"
+
+	"github.com/kperf/kperf/internal/load/consume"
 )
 
 // Stage is a part of a run. The stages are in the order in which they come.
@@ -30,6 +32,18 @@ type Progress struct {
 	LatencySeconds float64
 	Slowest, P99   time.Duration
 	Latency        *RecentLatency
+	Readers        *Readers
+}
+
+// Readers describes a run's consumers when asked, because there may be many.
+type Readers struct{ workloads []*workload }
+
+// Members returns the members of every group that has begun to read.
+func (r *Readers) Members() (members []consume.Member) {
+	for _, w := range r.workloads {
+		members = append(members, w.recorder.members()...)
+	}
+	return members
 }
 
 // RecentLatency gives a run's latency over intervals of the caller's choice.
@@ -76,7 +90,7 @@ type recording struct {
 }
 
 func (p *recording) sample(_ context.Context, wholeSecond time.Time) {
-	all := Progress{Latency: &RecentLatency{workloads: p.run.workloads}}
+	all := Progress{Latency: &RecentLatency{workloads: p.run.workloads}, Readers: &Readers{workloads: p.run.workloads}}
 	active := false
 	for _, w := range p.run.workloads {
 		progress, stopped := w.recorder.observe(wholeSecond)

@@ -314,6 +314,19 @@ func (r *recorder) cutP99() time.Duration {
 	return p99
 }
 
+func (r *recorder) members() (members []consume.Member) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+
+	if r.consumers == nil {
+		return nil
+	}
+	for _, group := range r.consumers.Groups {
+		members = append(members, group.Members()...)
+	}
+	return members
+}
+
 func (r *recorder) lag() int64 {
 	r.mu.Lock()
 	defer r.mu.Unlock()

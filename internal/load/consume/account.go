@@ -74,6 +74,7 @@ func (g *Group) credit(m *member, c claim, records, bytes int64) {
 		g.records += records
 		g.bytes += bytes
 		m.records += records
+		m.bytes += bytes
 	}
 
 	// The measurement has a schedule of its own, or it would make up for a slow warm-up.

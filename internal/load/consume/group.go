@@ -47,6 +47,7 @@ type Member struct {
 	Left       bool
 	Partitions []topics.Partition
 	Records    int64
+	Bytes      int64
 }
 
 // Add starts one more member.
@@ -84,7 +85,7 @@ func (g *Group) Members() []Member {
 	members := slices.Clone(g.members)
 	described := make([]Member, len(members))
 	for i, m := range members {
-		described[i] = Member{Group: g.Name, Number: i + 1, Left: m.left, Records: m.records}
+		described[i] = Member{Group: g.Name, Number: i + 1, Left: m.left, Records: m.records, Bytes: m.bytes}
 	}
 	g.mu.Unlock()
 

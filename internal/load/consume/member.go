@@ -24,8 +24,9 @@ type member struct {
 	served  atomic.Bool // a broker has answered one of its share fetches
 	repeats repeats
 
-	// These three are guarded by the group's lock.
+	// These four are guarded by the group's lock.
 	records  int64
+	bytes    int64
 	left     bool
 	leaveErr error
 
