@@ -1,0 +1,18 @@
+# How long do records wait while a group rebalances, under each protocol?
+#
+# A group on twelve partitions grows to three members and shrinks again. An eager rebalance stops every
+# partition. A cooperative one, and one under KIP-848, stop only those that move.
+# Add --cluster kafka to see Apache Kafka do the same.
+name: rebalance-protocols
+mode: rebalance
+runs: 1
+settings: {record-size: 200, partitions: 12, consumers: 3}
+experiments:
+  - name: eager
+    settings: {group-type: classic, assignment-strategy: sticky}
+
+  - name: cooperative
+    settings: {group-type: classic, assignment-strategy: cooperative-sticky}
+
+  - name: kip-848
+    settings: {group-type: consumer}
