@@ -188,7 +188,7 @@ func (d describer) flow(records, bytes int64, window time.Duration, wire traffic
 		Records:          records,
 		Bytes:            bytes,
 		WireBytes:        counted(wire.WireBytes),
-		BatchRecords:     units.Ratio(wire.Records, wire.Batches),
+		BatchRecords:     units.Ratio(wire.Records+wire.Withheld, wire.Batches),
 		BatchBytes:       units.Ratio(wire.WireBytes, wire.Batches),
 		CompressionRatio: units.Ratio(wire.PlainBytes, wire.WireBytes),
 	}

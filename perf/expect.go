@@ -113,8 +113,10 @@ func (r *Result) counts() map[string]int64 {
 		counts["failed"], counts["unconfirmed"], counts["unsent"] = p.Failed+p.Unconfirmed, p.Unconfirmed, p.Unsent
 	}
 	if e := r.EndToEnd; e != nil && r.Produce.Records > 0 {
-		counts["duplicated"], counts["reordered"], counts["lag"] = e.Duplicated, e.Reordered, e.MaxLag
-		counts["redelivered"] = e.Redelivered
+		counts["duplicated"], counts["redelivered"], counts["lag"] = e.Duplicated, e.Redelivered, e.MaxLag
+		if !e.Unordered {
+			counts["reordered"] = e.Reordered
+		}
 		if e.Unread+e.Expired == 0 || e.Lost > 0 {
 			counts["lost"] = e.Lost
 		}

@@ -204,7 +204,10 @@ func (r *Result) addEndToEnd(part *EndToEnd) error {
 
 // add takes in a flow that began so many seconds after this one.
 func (f *Flow) add(part Flow, offset float64) {
-	batches := units.Ratio(f.Records, f.BatchRecords) + units.Ratio(part.Records, part.BatchRecords)
+	// A share group counts only some records of a batch, so the batches are told by their bytes.
+	ownBatches, partBatches := units.Ratio(f.WireBytes, f.BatchBytes), units.Ratio(part.WireBytes, part.BatchBytes)
+	batches := ownBatches + partBatches
+	batched := ownBatches*f.BatchRecords + partBatches*part.BatchRecords
 	plainBytes := float64(f.WireBytes)*f.CompressionRatio + float64(part.WireBytes)*part.CompressionRatio
 	f.Engine = cmp.Or(f.Engine, part.Engine)
 	if f.Engine != part.Engine {
@@ -214,7 +217,7 @@ func (f *Flow) add(part Flow, offset float64) {
 	f.Records += part.Records
 	f.Bytes += part.Bytes
 	f.WireBytes += part.WireBytes
-	f.BatchRecords = units.Ratio(f.Records, batches)
+	f.BatchRecords = units.Ratio(batched, batches)
 	f.BatchBytes = units.Ratio(f.WireBytes, batches)
 	f.CompressionRatio = units.Ratio(plainBytes, f.WireBytes)
 	f.ThrottleSeconds = max(f.ThrottleSeconds, part.ThrottleSeconds)

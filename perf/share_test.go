@@ -44,7 +44,10 @@ func TestAShareGroupFindsLossAndDuplicatesButNoOrder(t *testing.T) {
 				return true
 			})
 
-			e := b.run(perf.ModeEndToEnd, "num-records=300 enable.idempotence=false linger=50ms").EndToEnd
+			r := b.run(perf.ModeEndToEnd, "num-records=300 enable.idempotence=false linger=50ms", "reordered==0")
+			wantEqual(t, "order is proved", r.Expectations[0].Met, false)
+
+			e := r.EndToEnd
 			wantEqual(t, "lost, duplicated and reordered", [3]int64{e.Lost, e.Duplicated, e.Reordered}, [3]int64{truth[0], truth[1], 0})
 			wantEqual(t, "redelivered", e.Redelivered, 0)
 		})
@@ -61,14 +64,31 @@ func TestWhereAShareGroupStarts(t *testing.T) {
 
 	first := b.succeed(perf.ModeConsume, "num-records=7 group=jobs timeout=10s")
 	wantEqual(t, "records from the start", first.Consume.Records, 7)
+	wantWarning(t, first, "records-released")
 
 	_, err := b.try(perf.ModeConsume, "num-records=1 group=jobs")
 	wantErrorWith(t, "a group that exists", err, "is a share group that exists already")
 
+	_, err = b.try(perf.ModeEndToEnd, "num-records=1 group=jobs force=true backlog=1KB")
+	wantErrorWith(t, "a backlog behind older records", err, "older records to read")
+
 	// Only what the first run counted is gone from the group.
 	rest := fmt.Sprintf("group=jobs force=true timeout=10s num-records=%d", stored-7)
-	wantEqual(t, "the rest", b.succeed(perf.ModeConsume, rest).Consume.Records, stored-7)
+	second := b.succeed(perf.ModeConsume, rest)
+	wantEqual(t, "the rest", second.Consume.Records, stored-7)
+	wantNoWarning(t, second, "records-released")
 	wantContains(t, "after the rest", b.run(perf.ModeConsume, "group=jobs force=true num-records=1").Failure, "Read 0 of 1")
+}
+
+func TestAShareGroupsBatchesAreThoseOnTheWire(t *testing.T) {
+	b := newBench(t, "topic=one-batch")
+	b.succeed(perf.ModeProduce, "partitions=1 num-records=100 record-size=10 engine=batch")
+
+	for _, pairs := range []string{"share.acquire.mode=record_limit max.poll.records=10", "warmup-records=20"} {
+		read := b.succeed(perf.ModeConsume, "group-type=share fetch.max.wait.ms=10 num-records=100 "+pairs).Consume
+		wantEqual(t, pairs+": records in a batch", read.BatchRecords, 100)
+		wantAtLeast(t, pairs+": bytes on the wire", read.WireBytes, read.Bytes)
+	}
 }
 
 func TestAClusterWithShareGroupsSwitchedOff(t *testing.T) {

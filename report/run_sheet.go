@@ -61,7 +61,9 @@ func (s *sheet) run(r *perf.Result) {
 		latency("e2e_", e.Latency)
 		s.count("lost_records", e.Lost)
 		s.count("duplicated_records", e.Duplicated)
-		s.count("reordered_records", e.Reordered)
+		if !e.Unordered {
+			s.count("reordered_records", e.Reordered)
+		}
 		s.count("max_lag_records", e.MaxLag)
 		if e.Unordered || e.Redelivered > 0 {
 			s.count("redelivered_records", e.Redelivered)

@@ -31,10 +31,11 @@ func (s *scenario) resolve(engine settings.Engine) (*settings.Config, error) {
 	given["engine"] = settings.Value{Text: string(engine), Where: s.source}
 	given["cluster"] = settings.Value{Text: string(cluster.Kafka), Where: s.source}
 
-	// A search that has consumers runs each step as e2e, whose rules for the batch engine are stricter.
+	// A search that has consumers runs each step as a paced e2e, whose rules for the batch engine are stricter.
 	mode := s.mode
 	if engine == settings.BatchEngine && s.reads && mode == settings.Limit {
 		mode = settings.EndToEnd
+		given["throughput"] = settings.Value{Text: "1000", Where: s.source}
 		delete(given, "max-time")
 	}
 

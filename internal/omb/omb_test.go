@@ -149,6 +149,18 @@ func TestAScenarioMeansWhatItsFilesDo(t *testing.T) {
 	}
 }
 
+func TestASearchIsNotTakenForAnUnthrottledRun(t *testing.T) {
+	driver := configs("producerConfig|enable.idempotence=true|max.in.flight.requests.per.connection=1|linger.ms=1")
+
+	for rate, want := range map[string]bool{"0": false, "10000000": true} {
+		text, err := try(changed("producerRate: "+rate), driver)
+		kafkatest.Must(t, err)
+		if got := strings.Contains(unwrapped(text), "has no effect"); got != want {
+			t.Errorf("rate %s: a comment says that linger has no effect: got %t, want %t", rate, got, want)
+		}
+	}
+}
+
 func TestAPayloadFileIsFoundAboveItsWorkloadAndSentWhole(t *testing.T) {
 	top := t.TempDir()
 	content := bytes.Repeat([]byte("a\n\x00\xff"), 128)

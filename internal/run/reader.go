@@ -173,6 +173,7 @@ func (r *reader) describe() {
 	}
 
 	r.warnOfRunningOut(read)
+	r.warnOfSurplus()
 	if read.Reread {
 		r.warn(warning.TopicReread, "The run reread the records that kperf wrote for it, so the brokers served them from cache. "+
 			"To read from disk, give a --num-records larger than their memory, and no duration.")

@@ -94,10 +94,10 @@ func (w *workload) openProducers(ctx context.Context, batch bool, ledger *verify
 
 	spec.Limit = w.batchLimit(ctx)
 	w.producers, err = produce.Open(ctx, spec)
-	if err == nil && w.producers.HeldDown {
-		w.warn(warning.SettingAdjusted, "The topic's max.message.bytes held batches to %s bytes, which is less than batch-size %s "+
-			"allows. Larger batches need a larger max.message.bytes.",
-			units.Whole(spec.Limit.Bytes), units.Whole(w.client.Producer.BatchSize))
+	if err == nil && w.producers.HeldTo > 0 {
+		w.warn(warning.SettingAdjusted, "To fit the topic's max.message.bytes of %s, a batch holds at most %s bytes before "+
+			"compression, which is less than batch-size allows. Larger batches need a larger max.message.bytes.",
+			units.Whole(spec.Limit.Bytes), units.Whole(w.producers.HeldTo))
 	}
 	return err
 }

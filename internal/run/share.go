@@ -84,6 +84,21 @@ func (r *reader) warnOfRunningOut(read *Read) {
 	}
 }
 
+// warnOfSurplus is for share groups that outlive the run, and get back what their members took beyond its end.
+func (r *reader) warnOfSurplus() {
+	var surplus int64
+	for _, group := range r.consumers.Groups {
+		surplus += group.Surplus()
+	}
+	if surplus == 0 || r.Group == "" {
+		return
+	}
+
+	r.warn(warning.RecordsReleased, "The members took at least %s more than they read, which go back to the share group. That "+
+		"counts as a delivery, and the brokers drop a record after group.share.delivery.count.limit of them, 5 by default. To take "+
+		"fewer, set share.acquire.mode=record_limit and a low max.poll.records.", units.Plural(surplus, "record"))
+}
+
 // warnOfIdleSharers is for members of a share group that got no record. They never lack a partition.
 func (w *workload) warnOfIdleSharers(members []consume.Member) {
 	idle := 0

@@ -107,4 +107,10 @@ func (c *Config) checkSharing(problems *problem.List) {
 		problems.Add(c.Where("warmup"), "a share group cannot read records again, so a warm-up by time would use up "+
 			"num-records; use warmup-records")
 	}
+
+	// Without force, a share group that exists is refused anyway.
+	if c.Shares() && c.Backlog > 0 && c.Group != "" && c.Force {
+		problems.Add(c.Where("backlog"), "a share group that exists may have older records to read, which would count in the "+
+			"drain; leave out group or force")
+	}
 }

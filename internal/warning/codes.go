@@ -61,6 +61,7 @@ const (
 	RetentionOvertook     = "retention-overtook"
 	OffsetReset           = "offset-reset"
 	SharedGroup           = "shared-group"
+	RecordsReleased       = "records-released"
 )
 
 // Codes about settings.

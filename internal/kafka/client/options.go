@@ -50,6 +50,9 @@ func (c *Config) ConsumerOptions(group string) []kgo.Opt {
 		Sticky:            kgo.StickyBalancer(),
 		CooperativeSticky: kgo.CooperativeStickyBalancer(),
 	}
+	if s.Protocol != ServerSide { // There franz-go chooses the broker's assignor by the type of its own.
+		balancers[Sticky] = &eagerSticky{GroupBalancer: balancers[Sticky]}
+	}
 
 	options := append(c.fetchOptions(),
 		kgo.ConsumerGroup(group),

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -92,7 +93,8 @@ type Consumers struct {
 	firstReset Reset
 	resets     int
 
-	refusals refusals
+	refusals      refusals
+	warmupTraffic atomic.Pointer[traffic.Totals] // set when the measurement begins
 
 	committing sync.Mutex
 	commits    Commits
@@ -178,6 +180,7 @@ func (c *Consumers) Release(limits Limits, measuring func()) {
 	c.began = time.Now()
 	c.refusals.forgetRetriable()
 	c.measure = sync.OnceFunc(func() {
+		c.warmupTraffic.Store(new(c.traffic.Totals()))
 		c.traffic.Reset()
 		measuring()
 	})

@@ -36,7 +36,7 @@ func newGroup(c *Consumers, index int) *Group {
 		consumers: c,
 		roster:    roster{ours: map[string]bool{}},
 		places:    places{bySlot: map[int]place{}},
-		shares:    shares{finished: map[int]*ranges.Set{}, floors: map[int]int64{}},
+		shares:    shares{finished: map[int]*ranges.Set{}, acquired: map[int]*ranges.Set{}, floors: map[int]int64{}},
 	}
 }
 

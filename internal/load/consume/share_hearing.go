@@ -65,6 +65,7 @@ func (m *member) hearAcknowledgements(exchange *client.ShareExchange) {
 				slot := slotOf(topic.TopicID, p.Partition)
 				taken[slot] = response.ErrorCode == 0 && p.AcknowledgeErrorCode == 0
 				m.meterShared(slot, &p)
+				m.group.shares.acquire(slot, p.AcquiredRecords)
 			}
 		}
 	case *kmsg.ShareAcknowledgeResponse:

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/load/ranges"
 	"github.com/kperf/kperf/internal/wait"
@@ -17,6 +18,7 @@ import (
 type shares struct {
 	mu       sync.Mutex
 	finished map[int]*ranges.Set // by slot: the offsets that need no more reading
+	acquired map[int]*ranges.Set // by slot: the offsets that the brokers have handed to a member
 	floors   map[int]int64       // by slot: records below these are accepted and not counted
 	lock     time.Duration       // how long the brokers leave a record with a member
 	isolated bool                // the run gave the group an isolation level
@@ -27,11 +29,34 @@ func (s *shares) begin(slot int, at, floor int64) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
-	s.finished[slot] = new(ranges.Set)
+	s.finished[slot], s.acquired[slot] = new(ranges.Set), new(ranges.Set)
 	if at > 0 {
 		s.finished[slot].AddSpan(0, at)
 	}
 	s.floors[slot] = floor
+}
+
+func (s *shares) acquire(slot int, spans []kmsg.ShareFetchResponseTopicPartitionAcquiredRecord) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+
+	if acquired := s.acquired[slot]; acquired != nil {
+		for _, span := range spans {
+			acquired.AddSpan(span.FirstOffset, span.LastOffset+1)
+		}
+	}
+}
+
+// Surplus counts the records that the members of a share group have taken and not processed.
+func (g *Group) Surplus() (count int64) {
+	g.shares.mu.Lock()
+	defer g.shares.mu.Unlock()
+
+	for slot, acquired := range g.shares.acquired {
+		surplus := acquired.Without(*g.shares.finished[slot])
+		count += surplus.Count()
+	}
+	return count
 }
 
 func (s *shares) finish(slot int, records []*kgo.Record) {

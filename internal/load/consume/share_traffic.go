@@ -14,6 +14,7 @@ func (m *member) meterShared(slot int, p *kmsg.ShareFetchResponseTopicPartition)
 	if slot < 0 || len(p.Records) == 0 {
 		return
 	}
+	meter := m.group.consumers.traffic
 	broker := m.spec.Leaders.Current().Of[slot]
 
 	for batch := range recordbatch.All(p.Records) {
@@ -23,7 +24,9 @@ func (m *member) meterShared(slot int, p *kmsg.ShareFetchResponseTopicPartition)
 		}
 
 		if size := int64(len(batch)); !batch.Control() {
-			m.group.consumers.traffic.Batch(broker, slot, min(records, batch.Count()), size, size)
+			records = min(records, batch.Count())
+			meter.Batch(broker, slot, records, size, size)
+			meter.Withhold(batch.Count() - records)
 		}
 	}
 }

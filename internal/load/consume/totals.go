@@ -61,4 +61,11 @@ func (c *Consumers) Unread(ends []int64) (count int64) {
 }
 
 // Traffic returns what was fetched in the measurement. That includes what was fetched ahead and never counted.
-func (c *Consumers) Traffic() traffic.Totals { return c.traffic.Totals() }
+// Where the warm-up had fetched all that was measured, its batches stand in.
+func (c *Consumers) Traffic() traffic.Totals {
+	measured := c.traffic.Totals()
+	if warmup := c.warmupTraffic.Load(); warmup != nil && measured.Batches == 0 && c.Totals().Records > 0 {
+		return warmup.WithoutRequests()
+	}
+	return measured
+}

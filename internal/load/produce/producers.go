@@ -43,7 +43,7 @@ type engine interface {
 
 // Producers are connected and ready to send one load after another.
 type Producers struct {
-	HeldDown bool // the topics' limit makes batches smaller than batch.size would
+	HeldTo int // a batch's most bytes before compression, if the topics' limit makes that less than batch.size would
 
 	spec    Spec
 	traffic *traffic.Meter
@@ -74,8 +74,10 @@ func Open(ctx context.Context, spec Spec) (*Producers, error) {
 	p.tap = spec.Client.NewTap(p.life, p.reasons.hear)
 
 	compressor := spec.Client.Producer.Compressor()
-	var batchBytes int
-	batchBytes, p.HeldDown = holdToLimit(&spec, plainBatchBytes(&spec, compressor))
+	batchBytes, held := holdToLimit(&spec, plainBatchBytes(&spec, compressor))
+	if held {
+		p.HeldTo = batchBytes
+	}
 
 	var open func(context.Context, int) (engine, error)
 	if spec.Batch {

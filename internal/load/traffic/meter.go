@@ -35,9 +35,19 @@ type Broker struct {
 // Totals is the traffic since the last reset.
 type Totals struct {
 	Batches, Records      int64
+	Withheld              int64 // more records in those batches, which a share group's member was not given
 	PlainBytes, WireBytes int64 // of batches, before and after compression
 	Brokers               []Broker
 	Partitions            []int64 // records, by slot
+}
+
+// WithoutRequests returns only the counts of batches.
+func (t Totals) WithoutRequests() Totals {
+	t.Brokers = slices.Clone(t.Brokers)
+	for i, broker := range t.Brokers {
+		t.Brokers[i] = Broker{ID: broker.ID, Records: broker.Records, WireBytes: broker.WireBytes}
+	}
+	return t
 }
 
 // Meter counts traffic. It is a franz-go hook, and the batch engines call it directly with what franz-go
@@ -110,6 +120,13 @@ func (m *Meter) Batch(brokerID int32, slot int, records, plainBytes, wireBytes i
 	broker := m.broker(brokerID)
 	broker.Records += records
 	broker.WireBytes += wireBytes
+}
+
+// Withhold counts records that came in a batch, and were not for the member that fetched it.
+func (m *Meter) Withhold(records int64) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.totals.Withheld += records
 }
 
 // Expand adds to the plain bytes, for a batch that was counted before it was decompressed.
