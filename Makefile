@@ -19,8 +19,8 @@ export KAFKA_HOME OLDEST_KAFKA JMX_AGENT
 build:
 	$(BUILD) -o bin/kperf ./cmd/kperf
 
-test: # The slowest package goes first, so that the others run beside it.
-	go test ./perf ./...
+test: # The slowest package goes first, so that the others run beside it. Many tests wait, so three run at once.
+	go test -p 3 ./perf ./...
 
 test-race: # a C compiler
 	go test -race -timeout 30m ./perf ./...

@@ -127,7 +127,7 @@ func (e *clientEngine) bufferRecords(batchBytes int) int {
 
 	// Thousands of producers with full queues would take gigabytes, here and in the brokers that read their requests.
 	if spec.PerTopic {
-		const sharedBytes, trackingBytes = 128 * units.MiB, 250
+		const sharedBytes, trackingBytes = 64 * units.MiB, 250
 		records = min(records, sharedBytes/float64(spec.Producers)/(spec.Pool.MeanSize+trackingBytes))
 	}
 	return max(int(records), 1)
