@@ -210,3 +210,17 @@ func TestAGroupGrowsAndShrinksUnderLoad(t *testing.T) {
 		})
 	}
 }
+
+// All the records would fit in one batch, which would leave two of the three members idle.
+func TestSlowConsumersGetEvenSharesOfTheRunsOwnRecords(t *testing.T) {
+	b := newBench(t, "partitions=3 consumers=3 processing-time=1ms num-records=60 record-size=10 heartbeat.interval.ms=100")
+
+	for _, codec := range []string{"none", "lz4"} {
+		r := b.succeed(perf.ModeConsume, "compression="+codec)
+
+		wantEqual(t, codec+": members", len(r.Consume.Members), 3)
+		for _, member := range r.Consume.Members {
+			wantEqual(t, codec+": a member's records", member.Records, 20)
+		}
+	}
+}

@@ -62,7 +62,8 @@ func (s *scenario) addTopicSettings(d *driver) {
 	for _, p := range d.topic {
 		name := settings.TopicConfig + "." + p.key
 		if p.mayBePiece() || settings.Secret(name) || p.mayHoldSecret() {
-			s.remark("The topic setting at %s is left out, as it may hold a secret. If it is needed, add --topic-config KEY=VALUE.", p.where)
+			s.remark("The topic setting at %s is left out, as it may hold a secret. If it is needed, add --topic-config KEY=VALUE.",
+				p.where)
 			continue
 		}
 		s.set(name, p.value, p.where, "")

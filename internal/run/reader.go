@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/load/consume"
 	"github.com/kperf/kperf/internal/load/produce"
@@ -70,6 +71,7 @@ func (r *reader) fill(ctx context.Context) error {
 		return err
 	}
 
+	r.spreadFill()
 	load := r.fullSpeed(verify.Warmup)
 	load.Records = r.share(max(0, total-r.WarmupRecords)) + r.share(r.WarmupRecords)
 	if err := r.openProducers(ctx, r.BatchByDefault(), nil, []produce.Load{load}); err != nil {
@@ -87,6 +89,15 @@ func (r *reader) fill(ctx context.Context) error {
 		r.reading.RereadFrom = written
 	}
 	return err
+}
+
+// spreadFill gives each partition the same part of a count for slow consumers. They read so few records that whole batches
+// would leave some partitions empty, and the rate would show the idle members. Keys and a chosen partitioner hold.
+func (r *reader) spreadFill() {
+	producer := &r.client.Producer
+	if r.Processing > 0 && r.Records > 0 && !r.Pool.Keyed() && producer.Partitioner == client.BuiltIn {
+		producer.Partitioner = client.RoundRobinPartitioner
+	}
 }
 
 // awaitReplication returns the log end offsets, once the high watermarks have reached them.

@@ -144,13 +144,14 @@ func (l *loop) failIfMissing(found verify.Settlement, whyUnread string, mayBeCom
 	var reasons []string
 	add := func(format string, args ...any) { reasons = append(reasons, fmt.Sprintf(format, args...)) }
 
-	if found.Lost > 0 && found.Gaps > 0 && l.Shares() {
+	switch {
+	case found.Lost > 0 && found.Gaps > 0 && l.Shares():
 		add("The share group never got %s, and the brokers will not hand them out again. They give a record up after "+
 			"group.share.delivery.count.limit deliveries, and a member in another process may have taken some.",
 			units.Plural(found.Lost, "acknowledged record"))
-	} else if found.Lost > 0 && l.client.Producer.Acks == client.AcksNone {
+	case found.Lost > 0 && l.client.Producer.Acks == client.AcksNone:
 		add("The log lacks %s that the producers sent at acks=0.", units.Plural(found.Lost, "record"))
-	} else if found.Lost > 0 {
+	case found.Lost > 0:
 		add("The log lacks %s that the brokers acknowledged.", units.Plural(found.Lost, "record"))
 	}
 	if found.Lost > 0 && found.Altered > 0 {

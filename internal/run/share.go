@@ -111,6 +111,7 @@ func (w *workload) warnOfIdleSharers(members []consume.Member) {
 		return
 	}
 
-	w.warn(warning.IdleConsumers, "%s of a share group got no record, because the others took all that there was. To spread the "+
-		"records more finely, set share.acquire.mode=record_limit and a lower max.poll.records.", units.Plural(idle, "member"))
+	w.warn(warning.IdleConsumers, "%s of a share group got no record: the others took all that there was, or the partitions "+
+		"assigned were empty. To spread a partition's records more finely, set share.acquire.mode=record_limit and a lower "+
+		"max.poll.records.", units.Plural(idle, "member"))
 }
