@@ -174,7 +174,8 @@ func (l *loop) failIfMissing(found verify.Settlement, whyUnread string, mayBeCom
 	}
 
 	if found.Unacknowledged > 0 {
-		add("The share group got %s for which the brokers took no acknowledgement.", units.Plural(found.Unacknowledged, "record"))
+		add("The share group got %s for which the brokers took no acknowledgement. That happens when a member holds a record for "+
+			"longer than group.share.record.lock.duration.ms.", units.Plural(found.Unacknowledged, "record"))
 	}
 
 	unread := units.Plural(found.Unread, "acknowledged record")

@@ -80,12 +80,23 @@ func TestRecordsThatTheBrokerGivesUpAreLost(t *testing.T) {
 
 func TestWorkThatOutlastsItsLockIsNeverAcknowledged(t *testing.T) {
 	t.Parallel()
-	_, pairs := shareCluster(t, 300, 1)
 
-	r := run(t, perf.ModeEndToEnd, settingsOf(pairs+"num-records=1 processing-time=2s"))
-	wantFailure(t, r, "1 record for which the brokers took no acknowledgement")
-	if e := r.EndToEnd; e.Unacknowledged != 1 || e.Lost+e.Duplicated+e.Redelivered != 0 || !r.Warned("commits-failed") {
-		t.Errorf("got %+v and warnings %+v, want one record unacknowledged, and commits-failed", e, r.Warnings)
+	for _, deliveries := range []int{1, 2} {
+		t.Run(fmt.Sprint(deliveries, " deliveries"), func(t *testing.T) {
+			t.Parallel()
+			_, pairs := shareCluster(t, 300, deliveries)
+
+			r := run(t, perf.ModeEndToEnd, settingsOf(pairs+"num-records=1 processing-time=3s timeout=1m"))
+			wantFailure(t, r, "1 record for which the brokers took no acknowledgement")
+			if e := r.EndToEnd; e.Unacknowledged != 1 || e.Lost+e.Duplicated != 0 {
+				t.Errorf("got %+v, want one record unacknowledged, and none lost or duplicated", e)
+			}
+
+			// The broker refuses a late answer only while it has not given the record up.
+			if deliveries > 1 && !r.Warned("commits-failed") {
+				t.Errorf("got warnings %+v, want commits-failed", r.Warnings)
+			}
+		})
 	}
 }
 

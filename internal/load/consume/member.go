@@ -22,6 +22,7 @@ type member struct {
 
 	leaving atomic.Bool
 	served  atomic.Bool // a broker has answered one of its share fetches
+	polled  time.Time   // when it got the share group's records that it is processing
 	repeats repeats
 
 	// These four are guarded by the group's lock.

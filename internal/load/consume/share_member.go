@@ -56,6 +56,7 @@ func (m *member) pollShare() {
 	more := true
 	for more && m.reading.Err() == nil { // Another poll would accept what the last one left unprocessed.
 		fetches := m.cl.PollRecords(m.reading, m.spec.Client.Consumer.MaxPollRecords)
+		m.polled = time.Now()
 
 		fetches.EachPartition(func(p kgo.FetchTopicPartition) {
 			if p.Topic != "" && endsSharing(p.Err) {
@@ -78,8 +79,24 @@ func (m *member) pass(slot int, records []*kgo.Record) {
 		return
 	}
 
-	m.cl.MarkAcks(kgo.AckAccept, records...)
+	if lock := m.group.shares.lockDuration(); lock > 0 && time.Since(m.polled) > lock {
+		m.forfeit(slot, records)
+	} else {
+		m.cl.MarkAcks(kgo.AckAccept, records...)
+	}
 	m.group.shares.finish(slot, records)
+}
+
+// forfeit gives back records whose lock has run out. Accepting them would prove nothing, because a broker answers with no
+// error for a record that it has given up meanwhile.
+func (m *member) forfeit(slot int, records []*kgo.Record) {
+	m.cl.MarkAcks(kgo.AckRelease, records...)
+
+	if tell := m.spec.Accepted; tell != nil {
+		for _, record := range records {
+			tell(m.group.number, slot, record.Offset, record.Offset+1, false)
+		}
+	}
 }
 
 // AwaitAcknowledgements waits briefly for the brokers' answers to all that stopped share groups have accepted.

@@ -81,6 +81,12 @@ func (s *shares) noteLock(lock time.Duration) {
 	s.lock = max(s.lock, lock)
 }
 
+func (s *shares) lockDuration() time.Duration {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.lock
+}
+
 // position returns the lowest offset of a partition that the group may still read.
 func (s *shares) position(slot int) int64 {
 	s.mu.Lock()
@@ -210,9 +216,7 @@ func (c *Consumers) skipShares(offsets []int64) {
 // LockDuration returns how long a share group's record may stay with a member that does not answer, or 0 if that is unknown.
 func (c *Consumers) LockDuration() (longest time.Duration) {
 	for _, g := range c.Groups {
-		g.shares.mu.Lock()
-		longest = max(longest, g.shares.lock)
-		g.shares.mu.Unlock()
+		longest = max(longest, g.shares.lockDuration())
 	}
 	return longest
 }
