@@ -33,9 +33,10 @@ func trendOf(series []sample) trend {
 	_, middle := split(series[margin : len(series)-margin])
 	lastAt, last := split(series[len(series)-third:])
 
-	t := trend{from: median(first), rise: median(last) - median(first), seconds: median(lastAt) - median(firstAt)}
+	from := units.Median(first)
+	t := trend{from: from, rise: units.Median(last) - from, seconds: units.Median(lastAt) - units.Median(firstAt)}
 
-	early := median(middle) - median(first)
+	early := units.Median(middle) - from
 	throughout := min(early, t.rise-early) >= leastPart*t.rise
 	trim := third / 4
 	t.steady = throughout && first[third-1-trim] < last[trim]
@@ -51,8 +52,4 @@ func split(series []sample) (times, values []float64) {
 
 	slices.Sort(values)
 	return times, values
-}
-
-func median(sorted []float64) float64 {
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }

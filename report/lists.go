@@ -17,12 +17,6 @@ func groupBy[T any, K comparable](all []T, key func(T) K) (groups [][]T) {
 	return groups
 }
 
-// median needs at least one value.
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
-}
-
 // foremost returns at most so many elements, those that sort first, in the order that they had.
 func foremost[T any](all []T, most int, compare func(a, b T) int) []T {
 	places := make([]int, len(all))

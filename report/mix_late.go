@@ -125,7 +125,7 @@ func (s stretch) typicalP99() float64 {
 	if len(s.p99s) < leastPoints {
 		return 0
 	}
-	return median(s.p99s)
+	return units.Median(s.p99s)
 }
 
 func (s stretch) worstP99() float64 {

@@ -23,7 +23,7 @@ func medianScale(cell *sweep.Cell) float64 {
 	if len(scales) == 0 {
 		return 0
 	}
-	return median(scales)
+	return units.Median(scales)
 }
 
 func summaryOf(cell *sweep.Cell, workload string) *sweep.Summary {

@@ -2,6 +2,7 @@ package units
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -116,6 +117,12 @@ func Ratio[A, B int | int64 | float64](a A, b B) float64 {
 		return 0
 	}
 	return float64(a) / float64(b)
+}
+
+// Median needs at least one value. They may be in any order.
+func Median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[(len(sorted)-1)/2] + sorted[len(sorted)/2]) / 2
 }
 
 // Scale returns amount × part / whole, rounded.

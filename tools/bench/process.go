@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -97,8 +96,7 @@ func medians(samples []sample) sample {
 		for i, s := range samples {
 			values[i] = of(s)
 		}
-		slices.Sort(values)
-		return (values[len(values)/2] + values[(len(values)-1)/2]) / 2
+		return units.Median(values)
 	}
 
 	return sample{
