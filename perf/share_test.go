@@ -44,7 +44,8 @@ func TestAShareGroupFindsLossAndDuplicatesButNoOrder(t *testing.T) {
 				return true
 			})
 
-			r := b.run(perf.ModeEndToEnd, "num-records=300 enable.idempotence=false linger=50ms", "reordered==0")
+			// More batches follow the tampered one. At the end of a log, the check would wait out a lock for the missing record.
+			r := b.run(perf.ModeEndToEnd, "num-records=300 enable.idempotence=false linger=50ms batch-size=1KB", "reordered==0")
 			wantEqual(t, "order is proved", r.Expectations[0].Met, false)
 
 			e := r.EndToEnd
