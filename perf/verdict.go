@@ -120,9 +120,10 @@ const quotaRemedy = "Raise the quota, or use a client.id or user that has none."
 func (r *Result) verdictFrom(e evidence) Verdict {
 	keptUp := e.onTarget && e.consumersBehind == "" && e.followersBehind == ""
 	processing := r.processingBound(e)
+	mostlyQuota := e.quota != "" && !keptUp && !r.downForLonger()
 
 	switch {
-	case e.outage.Limiter != "" && (!keptUp || !r.onlyDrilled()):
+	case e.outage.Limiter != "" && !mostlyQuota && (!keptUp || !r.onlyDrilled()):
 		return e.outage
 
 	case e.quota != "" && !keptUp:

@@ -33,14 +33,23 @@ func (r *Result) outage() Verdict {
 	return verdict
 }
 
-func (r *Result) throttled() string {
-	const leastShare = 0.02 // of the run
-
+func (r *Result) throttleSeconds() float64 {
 	seconds := r.Flow().ThrottleSeconds
 	if r.Consume != nil {
 		seconds = max(seconds, r.Consume.ThrottleSeconds)
 	}
+	return seconds
+}
 
+// downForLonger reports whether some broker was down for at least as long as a quota held the run back.
+func (r *Result) downForLonger() bool {
+	return slices.ContainsFunc(r.Brokers, func(b BrokerLoad) bool { return b.DownSeconds >= r.throttleSeconds() })
+}
+
+func (r *Result) throttled() string {
+	const leastShare = 0.02 // of the run
+
+	seconds := r.throttleSeconds()
 	if seconds <= leastShare*r.Flow().Seconds {
 		return ""
 	}

@@ -120,6 +120,10 @@ func TestTheVerdictFollowsTheEvidence(t *testing.T) {
 
 		"a dead broker": {[]change{paced(2000), requestsOf(5, 0.5, 0.1), func(r *Result) { r.Brokers[1].DownSeconds = 4 }},
 			ByOutage, "broker 1 did not answer for 4", "rate-missed outage"},
+		"a stall under a quota": {[]change{func(r *Result) { r.Brokers[1].DownSeconds, r.Produce.ThrottleSeconds = 1.4, 6 }},
+			ByQuota, "throttled kperf for 6", "outage quota-throttled"},
+		"a quota beside a longer outage": {[]change{func(r *Result) { r.Brokers[1].DownSeconds, r.Produce.ThrottleSeconds = 6, 1.4 }},
+			ByOutage, "broker 1 did not answer for 6", "outage quota-throttled"},
 		"a slow leader": {[]change{func(r *Result) { r.Produce.Brokers[2].MeanRequestMs = 55 }}, BySlowBroker, "broker 2", "slow-broker"},
 		"a leader that waits for a slow follower": {[]change{
 			func(r *Result) { r.Produce.Brokers[2].MeanRequestMs = 55 },
