@@ -16,12 +16,33 @@ type Document struct {
 	Context  string   // Context says what was run, and where.
 	Answer   []string // Answer comes first on a page, and last on a terminal, where the eye ends up.
 	Bad      bool     // Bad marks the answer as bad news.
+	Outcome  Outcome
+	Goals    []Goal
+	Limiter  string   // Limiter says what held the run back, and on what evidence.
+	Next     []string // Next says what to do about it.
 	Sections []Section
 	Warnings []warning.Warning
 	Settings []Fact
 	Command  string
 	// CommandInText shows the command on a terminal too. A page always has it.
 	CommandInText bool
+}
+
+// Outcome is whether a result did what was asked of it. It is empty if nothing was asked.
+type Outcome string
+
+// The outcomes.
+const (
+	Pass Outcome = "PASS"
+	Fail Outcome = "FAIL"
+)
+
+// Goal is an expectation beside the figure that was measured.
+type Goal struct {
+	Subject  string // Subject names the workload or the cell, if the result has several.
+	Wanted   string
+	Observed string
+	Met      bool
 }
 
 // Section is a part of a report. Its pieces appear in this order.
