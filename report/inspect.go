@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/inspect"
-	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 )
@@ -97,19 +96,6 @@ func describeTopic(d *document.Document, topic inspect.Topic) {
 		Lines: []string{fmt.Sprintf("Over %s: %s each, %s a batch, compressed %s×.",
 			units.Plural(s.Records, "record"), units.Size(s.RecordBytes), units.Short(s.BatchRecords),
 			units.Grouped(s.CompressionRatio, 2))}})
-}
-
-func (v inspectView) charts() []chart.Panel {
-	panel := chart.Panel{Title: "Partitions on each broker", X: chart.Axis{Label: "broker"},
-		Y:      chart.Axis{Label: "partitions", Integers: true},
-		Series: []chart.Series{{Name: "replicas", Style: chart.Bars}, {Name: "leaders", Style: chart.Bars}}}
-	for i, b := range v.Brokers {
-		panel.X.Names = append(panel.X.Names, fmt.Sprint(b.ID))
-		for j, count := range []int{b.Replicas, b.Leaders} {
-			panel.Series[j].Points = append(panel.Series[j].Points, chart.Point{X: float64(i), Y: float64(count)})
-		}
-	}
-	return drawable([]chart.Panel{panel})
 }
 
 func (v inspectView) sheet() *sheet {
