@@ -25,6 +25,7 @@ func (s *search) conclude() {
 		s.blamed, s.broken = perf.Verdict{Limiter: perf.ByUnknown}, nil
 	}
 
+	s.weighSlowBroker()
 	l.Limiter, l.Resource, l.Broker, l.Next = s.blamed.Limiter, s.blamed.Resource, s.blamed.Broker, s.blamed.Next
 	if len(s.broken) > 0 {
 		l.BreaksFirst = s.broken[0].Name
@@ -60,6 +61,21 @@ func (s *search) conclude() {
 
 	l.Conclusion = s.conclusion(trial.level())
 	s.qualify(trial.level())
+}
+
+// weighSlowBroker blames the whole cluster if the heaviest step did. Just above the limit, one of several equal brokers
+// is the first to queue, and looks slow. A broker that is really slow stands out under more load too.
+func (s *search) weighSlowBroker() {
+	if s.blamed.Limiter != perf.BySlowBroker {
+		return
+	}
+
+	heaviest := slices.IndexFunc(s.higher, func(b bound) bool {
+		return b.blamed.Limiter == perf.ByCluster || b.blamed.Limiter == perf.BySlowBroker
+	})
+	if heaviest >= 0 && s.higher[heaviest].blamed.Limiter == perf.ByCluster {
+		s.blamed = s.higher[heaviest].blamed
+	}
 }
 
 // answer returns the index of the last confirmation that passed, or else of the highest level that did, or -1.

@@ -146,13 +146,40 @@ func TestALimitThatIsNotTheClustersIsALowerBound(t *testing.T) {
 		perf.ByCluster: false, perf.BySlowBroker: false, perf.ByGenerator: true, perf.ByRoundTrip: true, perf.ByUnknown: true, perf.ByOutage: true,
 	} {
 		limit := searchWith(t, func(_ int, rate float64, run *perf.Result) {
-			if rate > 5000 {
+			if rate == 0 || rate > 5000 {
 				run.Verdict.Limiter = limiter
 			}
 		})
 
 		if limit.Limiter != limiter || limit.AtLeast != want || strings.Contains(limit.Conclusion, "at least") != want {
 			t.Errorf("%s: got %q with the limiter %s, want it to be a lower bound: %t", limiter, limit.Conclusion, limit.Limiter, want)
+		}
+	}
+}
+
+func TestABrokerSetsTheLimitOnlyIfItIsSlowUnderMoreLoadToo(t *testing.T) {
+	first := int32(1)
+	slowBroker := perf.Verdict{Limiter: perf.BySlowBroker, Broker: &first}
+
+	for name, c := range map[string]struct {
+		unthrottled perf.Verdict
+		want        perf.Limiter
+	}{
+		"it is":                        {slowBroker, perf.BySlowBroker},
+		"all are equal under the most": {perf.Verdict{Limiter: perf.ByCluster}, perf.ByCluster},
+		"the heaviest says nothing":    {perf.Verdict{Limiter: perf.ByUnknown}, perf.BySlowBroker},
+	} {
+		limit := searchWith(t, func(_ int, rate float64, run *perf.Result) {
+			if rate == 0 {
+				run.Verdict = c.unthrottled
+			}
+			if rate > 5000 {
+				run.Verdict = slowBroker
+			}
+		})
+
+		if limit.Limiter != c.want || (limit.Broker != nil) != (c.want == perf.BySlowBroker) {
+			t.Errorf("%s: got %q with the limiter %s, want %s", name, limit.Conclusion, limit.Limiter, c.want)
 		}
 	}
 }
