@@ -76,6 +76,9 @@ func (d describer) produce() *Produce {
 		p.Latency = summarize(&sent.FromSchedule)
 		p.SendLatency = summarize(&sent.FromSend)
 	}
+	if sent.Committed != nil {
+		p.CommitLatency = summarize(&sent.Committed.Commit)
+	}
 	for _, e := range sent.Errors {
 		p.Errors = append(p.Errors, ErrorCount(e))
 	}

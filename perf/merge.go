@@ -123,7 +123,7 @@ func (r *Result) addProduce(part *Produce, offset float64) error {
 	p.Errors = combine(p.Errors, part.Errors, func(e ErrorCount) string { return e.Kind },
 		func(sum *ErrorCount, e ErrorCount) { sum.Records += e.Records })
 
-	errs := []error{pool(&p.Latency, part.Latency), pool(&p.SendLatency, part.SendLatency)}
+	errs := []error{pool(&p.Latency, part.Latency), pool(&p.SendLatency, part.SendLatency), pool(&p.CommitLatency, part.CommitLatency)}
 	if warm := part.Warmup; warm != nil {
 		p.Warmup = cmp.Or(p.Warmup, new(Warmup))
 		p.Warmup.KeyBytes += warm.KeyBytes

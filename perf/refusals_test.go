@@ -61,4 +61,5 @@ func TestAnAbortedTransactionLeavesNoLatency(t *testing.T) {
 	wantAtLeast(t, "records aborted", p.Failed, 1)
 	wantEqual(t, "records timed from schedule", p.Latency.Count, p.Records)
 	wantEqual(t, "records timed from send", p.SendLatency.Count, p.Records)
+	wantEqual(t, "commits timed", p.CommitLatency.Count, 1)
 }

@@ -162,6 +162,9 @@ type Produce struct {
 	SendLatency *Latency     `json:"send_latency_ms,omitempty"` // from when it was sent
 	Errors      []ErrorCount `json:"errors,omitempty"`
 	Warmup      *Warmup      `json:"warmup,omitempty"`
+
+	// CommitLatency has a sample for each transaction that committed: the wait for its last records and for the coordinator.
+	CommitLatency *Latency `json:"commit_latency_ms,omitempty"`
 }
 
 // Warmup is what was acknowledged before the measurement.

@@ -11,8 +11,14 @@ import (
 )
 
 func (v runView) latencyTable() *document.Table {
+	rows := v.latencies()
+	if v.Produce != nil && v.Produce.CommitLatency != nil {
+		commits := v.Produce.CommitLatency
+		rows = append(rows, namedLatency{units.Plural(commits.Count, "commit"), commits})
+	}
+
 	t := table("Latency (ms)", "mean", "p50", "p95", "p99", "p99.9", "max")
-	for _, l := range v.latencies() {
+	for _, l := range rows {
 		t.Add(l.name, units.Figure(l.Mean), units.Figure(l.P50), units.Figure(l.P95), units.Figure(l.P99), units.Figure(l.P999),
 			units.Figure(l.Max))
 	}

@@ -20,8 +20,12 @@ type transaction struct {
 	err                      error
 }
 
-// Latencies are those of acknowledged records.
-type Latencies struct{ FromSchedule, FromSend latency.Histogram }
+// Latencies are those of transactions that committed.
+type Latencies struct {
+	FromSchedule, FromSend latency.Histogram // These have a sample for each record.
+	// Commit has a sample for each transaction. Like Java's commitTransaction, it includes the wait for the last records.
+	Commit latency.Histogram
+}
 
 // add notes the answer to one record.
 func (t *transaction) add(r *envelope, now time.Duration, err error) {
@@ -37,13 +41,18 @@ func (t *transaction) add(r *envelope, now time.Duration, err error) {
 	t.latency.FromSend.Add(now-r.sent, 1)
 }
 
-// keep adds the latencies of a transaction that committed.
-func (s *Sending) keep(committed *Latencies) {
+// keep adds the latencies of a transaction that committed. An empty one costs no request, so it is not timed.
+func (s *Sending) keep(committed *transaction, commitTime time.Duration) {
+	if committed.records == 0 {
+		return
+	}
+
 	s.committing.Lock()
 	defer s.committing.Unlock()
 
-	s.committed.FromSchedule.Merge(&committed.FromSchedule)
-	s.committed.FromSend.Merge(&committed.FromSend)
+	s.committed.FromSchedule.Merge(&committed.latency.FromSchedule)
+	s.committed.FromSend.Merge(&committed.latency.FromSend)
+	s.committed.Commit.Add(commitTime, 1)
 }
 
 func (e *clientEngine) transactional() bool { return e.spec.Client.Producer.TransactionDuration > 0 }
@@ -68,8 +77,8 @@ func (e *clientEngine) begin() error {
 // commit waits for every answer. If there is a transaction, it ends that and begins the next.
 // Acknowledged records of a transaction that does not commit count as failed or unconfirmed.
 func (e *clientEngine) commit(s *Sending) {
-	life := e.cl.Context()
-	flushErr := e.cl.Flush(life)
+	began := s.elapsed()
+	flushErr := e.cl.Flush(e.cl.Context())
 	if !e.transactional() {
 		return
 	}
@@ -82,6 +91,8 @@ func (e *clientEngine) commit(s *Sending) {
 	// The transaction commits if all of its records were acknowledged, and aborts otherwise.
 	err := cmp.Or(flushErr, ended.err)
 	endErr := e.end(kgo.TransactionEndTry(err == nil))
+	commitTime := s.elapsed() - began
+
 	mayHaveCommitted := err == nil && !refusal.Final(endErr)
 	err = cmp.Or(refusal.In(kmsg.Produce, err), refusal.In(kmsg.EndTxn, endErr))
 	committed := err == nil
@@ -93,7 +104,7 @@ func (e *clientEngine) commit(s *Sending) {
 	tally := s.tally(e.number)
 	if committed {
 		tally.revise(transaction{}, s.elapsed())
-		s.keep(&ended.latency)
+		s.keep(&ended, commitTime)
 		err = e.begin()
 	} else {
 		tally.revise(ended, s.elapsed())
