@@ -11,10 +11,10 @@ LINT_VERSION := v2.15.0
 LINT       := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 VERSION    ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 BUILD      := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kperf/kperf/internal/cli.release=$(VERSION)'
-TAGS       := kafka,browser,kubernetes,release,truths,refusals,drills
+TAGS       := kafka,browser,kubernetes,release,truths,refusals,drills,walkthroughs
 export KAFKA_HOME OLDEST_KAFKA JMX_AGENT
 
-.PHONY: build test test-race test-refusals test-drills test-kafka test-truths truths-table test-browser test-kubernetes test-release lint fuzz bench broker-cpu kafka docs dist clean
+.PHONY: build test test-race test-refusals test-drills test-kafka test-truths truths-table test-browser test-kubernetes test-release test-walkthroughs walkthroughs lint fuzz bench broker-cpu kafka docs dist clean
 
 build:
 	$(BUILD) -o bin/kperf ./cmd/kperf
@@ -39,6 +39,12 @@ test-truths: kafka $(JMX_AGENT) # also taskset
 
 truths-table: # rewrites the table in docs/known-truths.md
 	$(MAKE) test-truths TRUTHS='-v -update'
+
+test-walkthroughs: # only Go and bash, but its commands take their time
+	go test -count 1 -timeout 15m -parallel 4 -tags walkthroughs ./test/walkthroughs
+
+walkthroughs: kafka # rewrites the output that the walk-throughs quote; about ten minutes on an idle machine
+	go test -count 1 -timeout 30m -tags walkthroughs ./test/walkthroughs -update
 
 test-browser: # Chromium
 	go test -count 1 -tags browser ./test/browser
