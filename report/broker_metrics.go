@@ -17,19 +17,23 @@ type metricsUnit struct {
 	scale float64
 	axis  chart.Axis
 	text  func(float64) string
+
+	isShare bool // Its limit is 100%.
 }
 
 var (
-	asShare = metricsUnit{100, chart.Axis{Label: "busy (%)", Reach: 100}, units.Percent}
-	asCores = metricsUnit{1, chart.Axis{Label: "cores", Reach: 1}, tenths}
-	asMBps  = metricsUnit{1 / float64(units.MB), chart.Axis{Label: "MB/s"}, func(bytes float64) string { return tenths(bytes / units.MB) }}
+	asShare = metricsUnit{100, chart.Axis{Label: "busy (%)", Reach: 100}, units.Percent, true}
+	asCores = metricsUnit{1, chart.Axis{Label: "cores", Reach: 1}, tenths, false}
+	asMBps  = metricsUnit{1 / float64(units.MB), chart.Axis{Label: "MB/s"}, tenthsOfMB, false}
 )
 
 func asCount(label string) metricsUnit {
-	return metricsUnit{1, chart.Axis{Label: label, Reach: 1, Integers: true}, units.Short}
+	return metricsUnit{1, chart.Axis{Label: label, Reach: 1, Integers: true}, units.Short, false}
 }
 
 func tenths(value float64) string { return units.Grouped(value, 1) }
+
+func tenthsOfMB(bytes float64) string { return tenths(bytes / units.MB) }
 
 // shownMetrics are the columns of the table, and the charts. A terminal drops the spare columns with the highest numbers first.
 var shownMetrics = []struct {
@@ -141,28 +145,48 @@ func brokerMetricsSection(r *perf.Result) document.Section {
 
 func brokerMetricsCharts(r *perf.Result) (panels []chart.Panel) {
 	brokers := scrapedBrokers(r)
+	panels = drawable([]chart.Panel{brokerLimitsPanel(brokers)})
+
 	for _, shown := range shownMetrics {
-		if shown.chart == "" || !anyAboveZero(brokers, shown.figure) {
-			continue
+		if shown.chart != "" && anyAboveZero(brokers, shown.figure) {
+			panel := timePanel("Broker metrics: "+shown.chart, shown.unit.axis, r)
+			panels = append(panels, withBrokers(panel, brokers, shown.figure, shown.unit))
 		}
-
-		panel := metricsPanel(brokers, shown.figure, shown.unit)
-		panel.Title = "Broker metrics: " + shown.chart
-
-		// The time axis is that of the load's charts.
-		if len(r.Series) > 0 {
-			last := r.Series[len(r.Series)-1]
-			panel.Shade = chart.Span{Label: "warm-up", From: r.Series[0].At}
-			panel.X.Reach = last.At + last.Seconds/2
-		}
-		panels = append(panels, panel)
 	}
 	return panels
 }
 
-func metricsPanel(brokers []scrapedBroker, name brokermetrics.Figure, unit metricsUnit) chart.Panel {
-	panel := chart.Panel{X: chart.Axis{Label: timeLabel}, Y: unit.axis}
+// brokerLimitsPanel shows each resource that has a known limit, on the broker that came nearest to it.
+func brokerLimitsPanel(brokers []scrapedBroker) chart.Panel {
+	panel := chart.Panel{
+		Title:      "Broker metrics: each resource against its limit",
+		X:          chart.Axis{Label: "busy (%)"},
+		LimitLabel: "the limit",
+	}
 
+	gauges := chart.Series{Name: "mean of the busiest broker", Style: chart.Gauges}
+	for _, shown := range slices.Backward(shownMetrics) {
+		measured := only(brokers, func(b scrapedBroker) bool { return b.figure(shown.figure) != nil })
+		if !shown.unit.isShare || shown.chart == "" || len(measured) == 0 {
+			continue
+		}
+
+		mean := func(b scrapedBroker) float64 { return b.figure(shown.figure).Mean }
+		busiest := slices.MaxFunc(measured, func(a, b scrapedBroker) int { return cmp.Compare(mean(a), mean(b)) })
+		gauges.Points = append(gauges.Points, chart.Point{
+			X: 100 * mean(busiest), Y: addLane(&panel, shown.column, ""), Limit: 100, Text: units.Percent(mean(busiest)) + ", " + busiest.name,
+		})
+		if shown.figure == brokermetrics.Disk {
+			panel.Note = "An SSD that is always busy may still take more."
+		}
+	}
+
+	panel.Series = []chart.Series{gauges}
+	return panel
+}
+
+// withBrokers gives a panel a line of one figure for each broker.
+func withBrokers(panel chart.Panel, brokers []scrapedBroker, name brokermetrics.Figure, unit metricsUnit) chart.Panel {
 	drawn := slices.DeleteFunc(slices.Clone(brokers), func(b scrapedBroker) bool { return b.figure(name) == nil })
 	if len(drawn) > chart.MostSeries {
 		panel.Note = fmt.Sprintf("The highest %d of %d.", chart.MostSeries, len(drawn))

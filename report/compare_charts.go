@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/sweep"
@@ -12,7 +11,7 @@ func (v compareView) charts() (panels []chart.Panel) {
 	for _, changes := range v.byFigure() {
 		panel := chart.Panel{
 			Title:  "Old and new " + changes[0].Figure,
-			Note:   "* marks a significant change.",
+			Note:   "* marks a change that is unlikely to be chance.",
 			X:      v.barAxis(changes),
 			Y:      chart.Axis{Label: figureName(changes[0])},
 			Series: []chart.Series{{Name: "old", Style: chart.Bars}, {Name: "new", Style: chart.Bars}},
@@ -29,18 +28,21 @@ func (v compareView) charts() (panels []chart.Panel) {
 
 // barAxis names the pairs of bars where the names fit, and otherwise numbers them.
 func (v compareView) barAxis(changes []sweep.Change) chart.Axis {
-	const mostCells, mostWorkloads = 2, 6
-
-	onlyWorkloads := every(changes, func(c sweep.Change) bool { return v.cellName(c) == "" })
-	named := len(changes) <= mostCells || onlyWorkloads && len(changes) <= mostWorkloads
-	axis := chart.Axis{Label: either(v.hasWorkloads, "workload", "cell") + when(!named, ", in the order of the table")}
-
-	for i, c := range changes {
-		name := fmt.Sprint(i + 1)
-		if named {
-			name = strings.TrimSpace(v.cellName(c) + " " + legendName(c.Workload))
+	names := func(nameOf func(int, sweep.Change) string) (all []string) {
+		for i, c := range changes {
+			all = append(all, nameOf(i, c)+when(c.Significant, " *"))
 		}
-		axis.Names = append(axis.Names, name+when(c.Significant, " *"))
+		return all
+	}
+
+	axis := chart.Axis{Label: either(v.hasWorkloads, "workload", "cell")}
+	axis.Names = names(func(_ int, c sweep.Change) string {
+		cell := v.cellName(c)
+		return legendName(c.Workload) + when(c.Workload != "" && cell != "", " at ") + cell
+	})
+	if !chart.NamesFit(axis.Names) {
+		axis.Label += ", in the order of the table"
+		axis.Names = names(func(i int, _ sweep.Change) string { return fmt.Sprint(i + 1) })
 	}
 	return axis
 }

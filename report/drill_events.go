@@ -96,6 +96,7 @@ func (d drill) mark(panels []chart.Panel) {
 		{Label: "broker down", Sign: chart.Down, At: timesOf(d.eventsOf(perf.EventBrokerDown))},
 		{Label: "broker up", Sign: chart.Up, At: timesOf(d.eventsOf(perf.EventBrokerUp))},
 		{Label: "leaders or ISR changed", Sign: chart.Notch, At: timesOf(changes)},
+		{Label: "rebalance: a member joins or leaves", Sign: chart.Ring, At: d.rebalanceTimes()},
 	}
 	bands := chart.Bands{Label: "disrupted", Spans: d.disruptedSpans()}
 	note := d.standingNote()
@@ -111,7 +112,26 @@ func (d drill) mark(panels []chart.Panel) {
 		if note != "" {
 			panel.Note = note + " " + panel.Note
 		}
+		if len(bands.Spans) > 0 && slices.ContainsFunc(panel.Series, hasHole) {
+			addChartNote(panel, "A line is dotted where no record arrived.")
+		}
 	}
+}
+
+func hasHole(s chart.Series) bool {
+	return len(s.Points) > 1 && slices.ContainsFunc(s.Points[1:], func(p chart.Point) bool { return p.AfterHole })
+}
+
+// rebalanceTimes leaves out a group's first step, which is its start.
+func (d drill) rebalanceTimes() (times []float64) {
+	for _, w := range d.workloads {
+		for i, step := range w.Run.Rebalance {
+			if i > 0 {
+				times = append(times, w.StartSeconds+step.At)
+			}
+		}
+	}
+	return times
 }
 
 // faultLabel names the faults in order, if they are few.
@@ -119,7 +139,7 @@ func faultLabel(faults []perf.Event) string {
 	if len(faults) > 2 {
 		return units.Plural(len(faults), "fault event")
 	}
-	return strings.Join(eventTexts(faults), ", then ")
+	return "fault: " + strings.Join(eventTexts(faults), ", then ")
 }
 
 func timesOf(events []perf.Event) (times []float64) {

@@ -16,28 +16,38 @@ func (v mixView) charts() []chart.Panel {
 
 // chartsOf puts the given workloads on the one clock of the mix.
 func (v mixView) chartsOf(shown []workload) []chart.Panel {
+	var goals chartGoals
+	var results []perf.WorkloadResult
+	for _, w := range shown {
+		goals = append(goals, judgedChartGoals(w.Name, w.Run)...)
+		results = append(results, w.WorkloadResult)
+	}
+
 	produces := func(run *perf.Result) bool { return run.Produce != nil }
 	checks := func(run *perf.Result) bool { return run.EndToEnd != nil }
-
 	panels := drawable([]chart.Panel{
-		throughputPanel(shown),
-		workloadsOverTime("p99 from schedule over time", chart.Axis{Label: "p99 (ms)", Log: true},
-			shown, produces, func(_ *perf.Result, p perf.Point) float64 { return p.P99 }),
-		workloadsOverTime("End-to-end p99 over time", chart.Axis{Label: "end-to-end p99 (ms)", Log: true},
-			shown, checks, func(_ *perf.Result, p perf.Point) float64 { return p.EndToEndP99 }),
-		workloadsOverTime("Consumer lag of e2e workloads over time", chart.Axis{Label: "lag (records)", Integers: true},
-			shown, checks, func(_ *perf.Result, p perf.Point) float64 { return float64(p.Lag) }),
+		throughputPanel(shown, goals),
+		workloadsOverTime("p99 from schedule over time", chart.Axis{Label: "p99 (ms)", Log: true}, shown, goals,
+			mixCurve{chartedP99, produces, func(_ *perf.Result, p perf.Point) float64 { return p.P99 }}),
+		workloadsOverTime("End-to-end p99 over time", chart.Axis{Label: "end-to-end p99 (ms)", Log: true}, shown, goals,
+			mixCurve{chartedEndToEndP99, checks, func(_ *perf.Result, p perf.Point) float64 { return p.EndToEndP99 }}),
+		workloadsOverTime("Consumer lag of e2e workloads over time", chart.Axis{Label: "lag (records)", Integers: true}, shown, goals,
+			mixCurve{chartedLag, checks, func(_ *perf.Result, p perf.Point) float64 { return float64(p.Lag) }}),
 	})
-
+	panels = append(panels, wholeRunPanels(goals, results)...)
 	for i := range panels {
-		panel := &panels[i]
-		panel.X = chart.Axis{Label: timeLabel, Reach: math.Floor(v.Seconds)}
-		panel.Shade = warmupOf(shown)
-		panel.Moments = v.starts(shown)
-		panel.Note = v.chartNote(shown)
+		panels[i].Note = v.chartNote(shown) + panels[i].Note
 	}
 
 	panels = append(panels, drawable(brokerMetricsCharts(v.Total()))...)
+	for i := range panels {
+		if panel := &panels[i]; panel.X.Label == timeLabel {
+			panel.X.Reach = math.Floor(v.Seconds)
+			panel.Shade = warmupOf(shown)
+			panel.Moments = v.starts(shown)
+		}
+	}
+
 	v.drill().mark(panels)
 	return caveat(panels, v.Cluster.Kind)
 }
@@ -46,26 +56,32 @@ func (v mixView) chartNote(shown []workload) string {
 	return when(len(shown) < len(v.workloads), subsetNote(len(shown), len(v.workloads))+" ")
 }
 
+// mixCurve is a figure for each second of the workloads that have it.
+type mixCurve struct {
+	figure chartFigure
+	has    func(*perf.Result) bool
+	value  func(*perf.Result, perf.Point) float64
+}
+
 // workloadsOverTime draws one figure of the workloads that have it. The others get an empty series, because a series
 // takes its colour from its place, and a workload should have one colour in every panel.
-func workloadsOverTime(
-	title string, y chart.Axis, shown []workload, has func(*perf.Result) bool, value func(*perf.Result, perf.Point) float64,
-) chart.Panel {
-	panel := chart.Panel{Title: title, Y: y, Series: make([]chart.Series, len(shown))}
-	for i, w := range shown {
-		if !has(w.Run) {
-			continue
-		}
+func workloadsOverTime(title string, y chart.Axis, shown []workload, goals chartGoals, c mixCurve) chart.Panel {
+	panel := chart.Panel{Title: title, X: chart.Axis{Label: timeLabel}, Y: y, Series: make([]chart.Series, len(shown))}
 
-		points := pointsOf(w.Run.Series, w.StartSeconds, y, func(p perf.Point) float64 { return value(w.Run, p) })
-		if len(points) > 0 {
-			panel.Series[i] = chart.Series{Name: legendName(w.Name), Points: points}
+	var placed []placedGoal
+	for i, w := range shown {
+		points := pointsOf(w.Run.Series, w.StartSeconds, y, func(p perf.Point) float64 { return c.value(w.Run, p) })
+		if c.has(w.Run) && len(points) > 0 {
+			panel.Series[i] = chart.Series{Name: legendName(w.Name) + when(w.Run.Produce == nil, " (read)"), Points: points}
+			placed = append(placed, goals.of(w.Name).overTime(panel.Series[i], c.figure, w.Run)...)
 		}
 	}
+
+	drawGoals(&panel, placed)
 	return panel
 }
 
-func throughputPanel(shown []workload) chart.Panel {
+func throughputPanel(shown []workload, goals chartGoals) chart.Panel {
 	rate := func(run *perf.Result, p perf.Point) float64 {
 		if run.Produce == nil {
 			return pointRate(p.ConsumedBytes, p)
@@ -73,7 +89,7 @@ func throughputPanel(shown []workload) chart.Panel {
 		return pointRate(p.ProducedBytes, p)
 	}
 	ran := func(run *perf.Result) bool { return run.Flow().Seconds > 0 }
-	panel := workloadsOverTime("Throughput over time", chart.Axis{Label: "MB/s written"}, shown, ran, rate)
+	panel := workloadsOverTime("Throughput over time", chart.Axis{Label: "MB/s written"}, shown, goals, mixCurve{chartedMBps, ran, rate})
 
 	var peaks []float64
 	for i, w := range shown {
@@ -82,8 +98,11 @@ func throughputPanel(shown []workload) chart.Panel {
 			continue
 		}
 		if w.Run.Produce == nil {
-			series.Name += " (read)"
 			panel.Y.Label = "MB/s written or read"
+		}
+		if pace, ok := paceLine(w.Run, w.StartSeconds); ok {
+			pace.Tag = when(pace.Tag != "", legendName(w.Name)+": "+pace.Tag)
+			panel.Goals = append(panel.Goals, pace)
 		}
 
 		peak := 0.0

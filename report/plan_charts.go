@@ -1,8 +1,8 @@
 package report
 
 import (
+	"math"
 	"slices"
-	"strings"
 
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/render/document"
@@ -43,10 +43,18 @@ func withPoints(series ...chart.Series) []chart.Series {
 	return slices.DeleteFunc(series, func(s chart.Series) bool { return s.Points == nil })
 }
 
+func (v planView) moneyAxisLabel() string {
+	return v.costTitle() + when(v.MonthlyCost.Currency == "", ", in the currency of the prices given")
+}
+
+func barMoneyText(amount float64, of planner.Cost) string {
+	return moneyText(amount, of) + when(of.Partial, partialMark)
+}
+
 func (v planView) optionsPanel() chart.Panel {
 	options := v.cheapestOptions(mostPlanLanes)
 	panel := chart.Panel{
-		Title: "Cost by machine type", X: chart.Axis{Label: v.costTitle()},
+		Title: "Cost by machine type", X: chart.Axis{Label: v.moneyAxisLabel()},
 		Note: when(len(options) < len(v.Options), units.Whole(len(options))+" of the "+units.Whole(len(v.Options))+" types that fit."),
 	}
 
@@ -55,6 +63,7 @@ func (v planView) optionsPanel() chart.Panel {
 		series = append(series, chart.Series{Name: part.name, Style: chart.Lanes})
 	}
 
+	totals := chart.Series{Style: chart.Lanes}
 	for _, o := range slices.Backward(options) {
 		lane := addLane(&panel, units.Whole(o.Brokers)+" × "+o.Hardware, when(o.MonthlyCost.Partial, partialMark))
 		var sum float64
@@ -62,9 +71,15 @@ func (v planView) optionsPanel() chart.Panel {
 			addBlock(&series[i], lane, sum, sum+part.amount)
 			sum += part.amount
 		}
+
+		total := either(o.MonthlyCost.Total > 0, barMoneyText(o.MonthlyCost.Total, o.MonthlyCost), "no price")
+		totals.Points = append(totals.Points, chart.Point{Y: lane, Text: total})
 	}
 
-	panel.Series = withPoints(series...)
+	if slices.ContainsFunc(options, func(o planner.Option) bool { return o.MonthlyCost.Partial }) {
+		addChartNote(&panel, "A partial cost leaves out something that has no price.")
+	}
+	panel.Series = withPoints(append(series, totals)...)
 	return panel
 }
 
@@ -74,13 +89,15 @@ func (v planView) workloadsPanel() chart.Panel {
 	whole := 100.0
 	if cost.Total > 0 {
 		panel.Title = "Cost by workload"
-		panel.X.Label = v.costTitle() + when(cost.Partial, partialMark)
+		panel.X.Label = v.moneyAxisLabel() + when(cost.Partial, partialMark)
 		whole = cost.Total
 	}
 
 	bars := chart.Series{Style: chart.Lanes}
 	for _, w := range slices.Backward(v.foldedWorkloads(mostPlanLanes)) {
-		addBlock(&bars, addLane(&panel, w.Name, ""), 0, whole*w.CostShare)
+		amount := whole * w.CostShare
+		text := either(cost.Total > 0, barMoneyText(amount, cost), shareText(w.CostShare))
+		bars.Points = append(bars.Points, chart.Point{Y: addLane(&panel, w.Name, ""), High: amount, Text: text})
 	}
 
 	panel.Series = []chart.Series{bars}
@@ -90,19 +107,26 @@ func (v planView) workloadsPanel() chart.Panel {
 // runwayPanel ends some time after the first resource is full, as one that lasts for decades would dwarf the others.
 func (v planView) runwayPanel() chart.Panel {
 	_, firstFull := v.soonest(func(r planner.Runway) float64 { return r.MonthsUntilFull })
-	end := min(max(12, 3*firstFull), endlessRunway)
+	end := min(12*max(1, math.Ceil(3*firstFull/12)), endlessRunway)
 
 	panel := chart.Panel{
-		Title: "Runway of the cluster as priced", Note: v.growthText() + ". A bar ends where its resource is full.",
-		X: chart.Axis{Label: "months from today"},
+		Title: "Runway of the cluster as priced",
+		Note:  v.growthText() + ". Past its margin, a resource has too little headroom.",
+		X:     chart.Axis{Label: "months from today"},
 	}
+	const steps = 6
+	for step := range steps + 1 {
+		month := end * float64(step) / steps
+		panel.X.Ticks = append(panel.X.Ticks, chart.Tick{At: month, Label: units.Short(month)})
+	}
+
 	within := chart.Series{Name: "within its margin", Style: chart.Lanes}
 	past := chart.Series{Name: "past its margin", Style: chart.Lanes}
 	enlarged := chart.Series{Name: "margin, on the largest disk", Style: chart.Dots}
-
 	for _, r := range slices.Backward(v.Runway) {
-		lane := addLane(&panel, v.resourceName(r.Resource), when(r.MonthsUntilFull > end, " (lasts longer)"))
-		addBlock(&within, lane, 0, min(r.Months, end))
+		lane := addLane(&panel, v.resourceName(r.Resource), "")
+		full := either(r.MonthsUntilFull >= endlessRunway, "lasts 100 years or more", "full "+monthText(r.MonthsUntilFull))
+		within.Points = append(within.Points, chart.Point{Y: lane, High: min(r.Months, end), Text: full})
 		addBlock(&past, lane, r.Months, min(r.MonthsUntilFull, end))
 		if r.MonthsIfEnlarged > 0 && r.MonthsIfEnlarged <= end {
 			enlarged.Points = append(enlarged.Points, chart.Point{X: r.MonthsIfEnlarged, Y: lane})
@@ -115,24 +139,18 @@ func (v planView) runwayPanel() chart.Panel {
 
 func (v planView) usePanel() chart.Panel {
 	panel := chart.Panel{
-		Title: "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses",
-		Note:  "A line runs from each bar to what the margins allow.",
-		Y:     chart.Axis{Label: "share of the capacity bought (%)", Reach: 100},
+		Title:      "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses",
+		X:          chart.Axis{Label: "share of the capacity bought (%)", Reach: 100},
+		LimitLabel: "limit, with the margin kept free",
 	}
-	normal := chart.Series{Name: "normally", Style: chart.Bars}
-	failure := chart.Series{Name: "in failure", Style: chart.Bars}
-	shorten := strings.NewReplacer("network", "net", "disk-throughput", "disk MB/s", "measured rate", "measured")
+	normal := chart.Series{Name: "normally", Style: chart.Gauges}
+	failure := chart.Series{Name: "after losing a " + v.Input("survive"), Style: chart.Gauges}
 
-	for i, l := range v.Limits {
-		share := func(use planner.Use) chart.Point {
-			percent := 100 * units.Ratio(use.Amount, v.bought(l))
-			return chart.Point{X: float64(i), Y: percent, Low: min(percent, 100*use.Allowed), High: max(percent, 100*use.Allowed)}
-		}
-
-		panel.X.Names = append(panel.X.Names, shorten.Replace(v.resourceName(l.Resource)))
-		normal.Points = append(normal.Points, share(l.Normal))
+	for _, l := range slices.Backward(v.Limits) {
+		lane := addLane(&panel, v.resourceName(l.Resource), "")
+		normal.Points = append(normal.Points, v.gauge(lane, l, l.Normal))
 		if l.Failure.Allowed > 0 {
-			failure.Points = append(failure.Points, share(l.Failure))
+			failure.Points = append(failure.Points, v.gauge(lane, l, l.Failure))
 		}
 	}
 
@@ -140,10 +158,21 @@ func (v planView) usePanel() chart.Panel {
 	return panel
 }
 
+// gauge shows a use as a share of what was bought, and says both in the resource's own unit.
+func (v planView) gauge(lane float64, l planner.Limit, use planner.Use) chart.Point {
+	bought := v.bought(l)
+	text := units.Short(units.Significant(use.Amount, 3)) + " of " + units.Short(bought) + " " + l.Unit
+	if l.Resource == planner.Storage {
+		text = units.Size(use.Amount) + " of " + units.Size(bought)
+	}
+	return chart.Point{X: 100 * units.Ratio(use.Amount, bought), Y: lane, Limit: 100 * use.Allowed, Text: text}
+}
+
 func (v planView) curvePanel() chart.Panel {
 	panel := chart.Panel{
-		Title: "Brokers needed, and what decides", Note: when(v.Hardware != "", "All are "+v.Hardware+"."),
-		X: chart.Axis{Label: "target (MB/s)"}, Y: chart.Axis{Label: "brokers", Integers: true},
+		Title: "Brokers needed, and what decides",
+		Note:  when(v.Hardware != "", "All are "+v.Hardware+". ") + "A mark's shape shows what decides the number.",
+		X:     chart.Axis{Label: "target throughput (MB/s)"}, Y: chart.Axis{Label: "brokers", Integers: true},
 	}
 
 	for _, points := range groupBy(v.Curve, func(p planner.CurvePoint) planner.Resource { return p.Binding }) {
@@ -156,6 +185,7 @@ func (v planView) curvePanel() chart.Panel {
 
 	needed := float64(v.BrokersNeeded)
 	corner := []chart.Point{{X: v.TargetMBps}, {X: v.TargetMBps, Y: needed}, {Y: needed}}
-	panel.Series = append(panel.Series, chart.Series{Name: "this plan", Style: chart.Reference, Points: corner})
+	name := "this plan: " + units.Plural(v.BrokersNeeded, "broker") + " for " + units.Short(v.TargetMBps) + " MB/s"
+	panel.Series = append(panel.Series, chart.Series{Name: name, Style: chart.Reference, Points: corner})
 	return panel
 }

@@ -3,12 +3,12 @@ package report
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"sort"
 
 	"github.com/kperf/kperf/internal/load/latency"
 	"github.com/kperf/kperf/internal/render/chart"
+	"github.com/kperf/kperf/internal/settings/expect"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )
@@ -24,21 +24,66 @@ func (v runView) charts() (panels []chart.Panel) {
 		panels = append(panels, v.timeline("Who owned each partition"))
 	}
 
+	goals := judgedChartGoals("", v.Result)
 	panels = append(panels,
-		v.overTime("Throughput over time", chart.Axis{Label: "MB/s"},
-			curve{"produced", v.Produce != nil, func(p perf.Point) float64 { return pointRate(p.ProducedBytes, p) }},
-			curve{"consumed", v.Consume != nil, func(p perf.Point) float64 { return pointRate(p.ConsumedBytes, p) }}),
-		v.overTime("Latency over time", chart.Axis{Label: "latency (ms)", Log: true},
-			curve{"p99 from schedule", v.Produce != nil, func(p perf.Point) float64 { return p.P99 }},
-			curve{"max", v.Produce != nil, func(p perf.Point) float64 { return p.Max }},
-			curve{"p99 end to end", v.EndToEnd != nil, func(p perf.Point) float64 { return p.EndToEndP99 }}),
-		v.overTime("Consumer lag over time", chart.Axis{Label: "lag (records)", Integers: true},
-			curve{"", v.EndToEnd != nil, func(p perf.Point) float64 { return float64(p.Lag) }}),
+		v.throughputOverTime(goals),
+		v.overTime("Latency over time", chart.Axis{Label: "latency (ms)", Log: true}, goals,
+			curve{"p99 from schedule", v.Produce != nil, chartedP99, func(p perf.Point) float64 { return p.P99 }},
+			curve{"max", v.Produce != nil, chartedMax, func(p perf.Point) float64 { return p.Max }},
+			curve{"p99 end to end", v.EndToEnd != nil, chartedEndToEndP99, func(p perf.Point) float64 { return p.EndToEndP99 }}),
+		v.overTime("Consumer lag over time", chart.Axis{Label: "lag (records)", Integers: true}, goals,
+			curve{"", v.EndToEnd != nil, chartedLag, func(p perf.Point) float64 { return float64(p.Lag) }}),
 		followerLagChart(v.Result),
-		spectrum("Latency spectrum", v.latencies()))
+		v.spectrum(goals))
+	panels = append(panels, wholeRunPanels(goals, []perf.WorkloadResult{{Run: v.Result}})...)
 	panels = append(panels, brokerMetricsCharts(v.Result)...)
+
 	v.drill().mark(panels)
 	return caveat(drawable(panels), v.Cluster.Kind)
+}
+
+func (v runView) throughputOverTime(goals chartGoals) chart.Panel {
+	consumed := chartedConsumedMBps
+	if v.Produce == nil {
+		consumed = chartedMBps
+	}
+
+	panel := v.overTime("Throughput over time", chart.Axis{Label: chartedMBps.axisLabel()}, goals,
+		curve{"produced", v.Produce != nil, chartedMBps, func(p perf.Point) float64 { return pointRate(p.ProducedBytes, p) }},
+		curve{"consumed", v.Consume != nil, consumed, func(p perf.Point) float64 { return pointRate(p.ConsumedBytes, p) }})
+	if v.Produce != nil && v.Consume != nil { // The records of the warm-up are read, but not counted.
+		read := &panel.Series[1]
+		read.Points = slices.DeleteFunc(read.Points, func(p chart.Point) bool { return p.X < 0 && p.Y == 0 })
+	}
+	if pace, ok := paceLine(v.Result, 0); ok {
+		panel.Goals = append(panel.Goals, pace)
+	}
+	if groups := v.saved().Groups; v.Consume != nil && groups > 1 {
+		addChartNote(&panel, "Consumed is the sum of "+units.Plural(groups, "group")+".")
+	}
+	return panel
+}
+
+func (v runView) spectrum(goals chartGoals) chart.Panel {
+	latencies := v.latencies()
+	panel := spectrum("Latency spectrum of the whole run", latencies)
+
+	var placed []placedGoal
+	for _, l := range latencies {
+		for _, source := range []expect.Source{expect.ScheduleLatency, expect.SendLatency, expect.EndToEndLatency} {
+			if (chartFigure{source: source}).latencyOf(v.Result) == l.Latency && hasPoints(panel, l.name) {
+				placed = append(placed, goals.onSpectrum(l.name, source)...)
+			}
+		}
+	}
+
+	drawGoals(&panel, placed)
+	return panel
+}
+
+// hasPoints reports whether a panel's series with the given name has anything to draw.
+func hasPoints(panel chart.Panel, name string) bool {
+	return slices.ContainsFunc(panel.Series, func(s chart.Series) bool { return s.Name == name && len(s.Points) > 0 })
 }
 
 // caveat marks charts of a cluster that kperf started, because a chart gets sent on without its report.
@@ -67,23 +112,38 @@ func insertPoint(series *chart.Series, p chart.Point) {
 	series.Points = slices.Insert(series.Points, place, p)
 }
 
+// curve is a figure for each second of a run.
 type curve struct {
-	name  string
-	shown bool
-	value func(perf.Point) float64
+	name   string
+	shown  bool
+	figure chartFigure
+	value  func(perf.Point) float64
 }
 
-func (v runView) overTime(title string, y chart.Axis, curves ...curve) chart.Panel {
+// timePanel is an empty panel on the time axis that all of a run's charts share.
+func timePanel(title string, y chart.Axis, run *perf.Result) chart.Panel {
 	panel := chart.Panel{Title: title, X: chart.Axis{Label: timeLabel}, Y: y}
-	if len(v.Series) > 0 {
-		panel.Shade = chart.Span{Label: "warm-up", From: v.Series[0].At}
+	if len(run.Series) > 0 {
+		last := run.Series[len(run.Series)-1]
+		panel.Shade = chart.Span{Label: "warm-up", From: run.Series[0].At}
+		panel.X.Reach = last.At + last.Seconds/2
 	}
+	return panel
+}
 
+func (v runView) overTime(title string, y chart.Axis, goals chartGoals, curves ...curve) chart.Panel {
+	panel := timePanel(title, y, v.Result)
+
+	var placed []placedGoal
 	for _, c := range curves {
 		if c.shown {
-			panel.Series = append(panel.Series, chart.Series{Name: c.name, Points: pointsOf(v.Series, 0, y, c.value)})
+			series := chart.Series{Name: c.name, Points: pointsOf(v.Series, 0, y, c.value)}
+			panel.Series = append(panel.Series, series)
+			placed = append(placed, goals.overTime(series, c.figure, v.Result)...)
 		}
 	}
+
+	drawGoals(&panel, placed)
 	return panel
 }
 
@@ -109,7 +169,8 @@ func pointRate(bytes int64, p perf.Point) float64 {
 // spectrum plots each latency against 1/(1-q), which spreads the tail out.
 func spectrum(title string, latencies []namedLatency) chart.Panel {
 	ticks := []chart.Tick{
-		{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 100, Label: "99"}, {At: 1e3, Label: "99.9"}, {At: 1e4, Label: "99.99"},
+		{At: 2, Label: "50"}, {At: 10, Label: "90"}, {At: 20, Label: "95"},
+		{At: 100, Label: "99"}, {At: 1e3, Label: "99.9"}, {At: 1e4, Label: "99.99"},
 	}
 	panel := chart.Panel{
 		Title: title,
@@ -126,15 +187,25 @@ func spectrum(title string, latencies []namedLatency) chart.Panel {
 
 		// A line ends where its samples do: a thousand of them say nothing of p99.99.
 		series := chart.Series{Name: l.name}
-		samples := float64(max(2, l.Count))
-		step := (4 - math.Log10(2)) / 48
-		for power := math.Log10(2); power < 4.05 && math.Pow(10, power) <= samples; power += step {
-			oneIn := math.Pow(10, power)
+		for _, oneIn := range spectrumPlaces(float64(max(2, l.Count))) {
 			series.Points = append(series.Points, chart.Point{X: oneIn, Y: units.Milliseconds(histogram.Percentile(100 - 100/oneIn))})
 		}
 		panel.Series = append(panel.Series, series)
 	}
 	return panel
+}
+
+// spectrumPlaces steps from the median to p99.99, or to one in so many samples. It lands on each percentile that a
+// goal can name, so that the line passes through the very figure.
+func spectrumPlaces(samples float64) (places []float64) {
+	for decade := 1.0; decade <= 1e4; decade *= 10 {
+		for _, factor := range []float64{1, 1.2, 1.4, 1.7, 2, 2.4, 2.9, 3.5, 4.2, 5, 6, 7, 8.5} {
+			if oneIn := factor * decade; oneIn >= 2 && oneIn <= min(samples, 1e4) {
+				places = append(places, oneIn)
+			}
+		}
+	}
+	return places
 }
 
 // timeline shows each partition's owner. A gap is a group that had not yet settled.

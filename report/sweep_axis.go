@@ -93,6 +93,7 @@ func (e experimentView) layOutAxis(x sweep.Axis) (chart.Axis, chart.Style, map[s
 		return axis, chart.Line, s.numbers
 	}
 
+	axis.Label += ", log scale"
 	for _, value := range values {
 		label := chart.Compact(value)
 		if s.unit == "bytes" && int64(value)%1024 == 0 {

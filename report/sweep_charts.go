@@ -27,56 +27,66 @@ func (v sweepView) charts() (panels []chart.Panel) {
 
 func (e experimentView) charts() (panels []chart.Panel) {
 	if e.Mode == perf.ModeRebalance {
-		return e.timelines()
+		panels = e.timelines()
 	}
 
 	measured := e.measured()
 	if len(measured) == 0 {
-		return nil
+		return panels
 	}
 
 	anchor := cmp.Or(e.best(), measured[0]) // It fixes the axes that a panel does not show.
+	goals := e.chartGoals()
+	figures := e.chartFigures(anchor, goals)
+
 	axes := slices.DeleteFunc(slices.Clone(e.Vary), func(a sweep.Axis) bool { return len(a.Values) < 2 })
 	if len(axes) == 0 {
-		return []chart.Panel{eachRun(anchor), e.spectrum([]*sweep.Cell{anchor})}
+		panels = append(panels, e.eachRun(anchor, figures, goals)...)
 	}
 
 	for i, x := range axes {
 		others := slices.Concat(axes[:i], axes[i+1:])
 		if i == 0 && len(others) >= 2 {
-			panels = append(panels, e.multiples(x, others, anchor)...)
+			panels = append(panels, e.multiples(x, others, anchor, figures, goals)...)
 		} else {
-			panels = append(panels, e.against(x, others, anchor, anchor.Settings)...)
+			panels = append(panels, e.against(x, others, anchor.Settings, figures, goals)...)
 		}
 
 		if e.isMix() {
-			panels = append(panels, e.workloadsAgainst(x, others, anchor))
+			panels = append(panels, e.workloadsAgainst(x, others, anchor)...)
 		}
 	}
 
+	if e.Mode == perf.ModeRebalance {
+		return panels
+	}
 	if len(measured) > chart.MostSeries {
 		measured = []*sweep.Cell{anchor}
 	}
-	return append(panels, e.spectrum(measured))
+	return append(panels, e.spectrum(measured, goals))
 }
 
 func (e experimentView) timelines() (panels []chart.Panel) {
 	for i := range e.Cells[:min(len(e.Cells), 2*mostMultiples)] {
 		if cell := &e.Cells[i]; len(cell.Runs) > 0 {
-			panels = append(panels, runView{cell.Runs[0]}.timeline(cmp.Or(e.Label(cell), "who owned each partition")))
+			run := runView{cell.Runs[0]}
+			panels = append(panels, run.timeline(cmp.Or(e.Label(cell), "who owned each partition")))
+			run.drill().mark(panels[len(panels)-1:])
 		}
 	}
 	return panels
 }
 
 // multiples repeats the panels of an axis for each value of the second of the others.
-func (e experimentView) multiples(x sweep.Axis, others []sweep.Axis, anchor *sweep.Cell) (panels []chart.Panel) {
+func (e experimentView) multiples(
+	x sweep.Axis, others []sweep.Axis, anchor *sweep.Cell, figures []chartFigure, goals chartGoals,
+) (panels []chart.Panel) {
 	for _, value := range thin(others[1].Values, mostMultiples) {
 		fixed := perf.Settings{}
 		maps.Copy(fixed, anchor.Settings)
 		fixed[others[1].Name] = value
 
-		panels = append(panels, e.against(x, others, anchor, fixed)...)
+		panels = append(panels, e.against(x, others, fixed, figures, goals)...)
 	}
 	return shareScales(panels)
 }
@@ -109,56 +119,79 @@ func shareScales(panels []chart.Panel) []chart.Panel {
 	return panels
 }
 
-// against returns throughput and p99 along one axis, with a series for each value of the first of the others.
+// against has a panel for each figure along one axis, with a series for each value of the first of the others.
 // The rest of the others are held at the fixed values.
-func (e experimentView) against(x sweep.Axis, others []sweep.Axis, anchor *sweep.Cell, fixed perf.Settings) []chart.Panel {
+func (e experimentView) against(
+	x sweep.Axis, others []sweep.Axis, fixed perf.Settings, figures []chartFigure, goals chartGoals,
+) (panels []chart.Panel) {
 	lines := sweep.Axis{Values: []string{""}}
 	if len(others) > 0 {
 		lines = sweep.Axis{Name: others[0].Name, Values: thin(others[0].Values, chart.MostSeries)}
 		others = others[1:]
 	}
 
-	axis, style, places := e.layOutAxis(x)
-	by := when(e.isMix(), " of "+e.shortWhose()) + " by " + e.AxisLabel(x.Name)
-	latencyName := either(anchor.Summary.EndToEnd != nil, "end-to-end p99", "p99")
-	throughput := chart.Panel{Title: "throughput" + by, X: axis, Y: chart.Axis{Label: "throughput (MB/s)"}}
-	latency := chart.Panel{Title: latencyName + by, X: axis, Y: chart.Axis{Label: latencyName + " (ms)"}}
-
-	for _, value := range lines.Values {
-		series := chart.Series{Name: when(lines.Name != "", e.AxisLabel(lines.Name)+" "+value), Style: style}
-		throughput.Series = append(throughput.Series, series)
-		latency.Series = append(latency.Series, series)
-	}
-
-	absent, lagged := 0, false
+	var cells []*sweep.Cell
+	var absent int
 	for i := range e.Cells {
 		cell := &e.Cells[i]
-		line := slices.Index(lines.Values, cell.Settings[lines.Name])
-		if line < 0 || !agrees(cell, others, fixed) {
-			continue
-		}
-		if cell.Summary == nil {
+		switch {
+		case !slices.Contains(lines.Values, cell.Settings[lines.Name]) || !agrees(cell, others, fixed):
+		case cell.Summary == nil:
 			absent++
-			continue
-		}
-
-		lagged = lagged || cell.Summary.FollowersBehind > 0
-		at := places[cell.Settings[x.Name]]
-		insertPoint(&throughput.Series[line], throughputPoint(at, cell.Summary))
-		if p := p99Point(at, cell.Summary); p.Y > 0 {
-			insertPoint(&latency.Series[line], p)
+		default:
+			cells = append(cells, cell)
 		}
 	}
 
-	spread := either(anchor.Summary.BytesPerSec.Interval, "Whiskers: 95% interval of the median.", "Whiskers: the range of the runs.")
-	throughput.Note = e.heldAt(others, fixed) +
-		when(absent > 0, units.Plural(absent, "cell")+" failed or did not run. ") +
-		when(anchor.Summary.Runs > 1, spread)
-	latency.Note = throughput.Note
-	if lagged {
-		throughput.Note = strings.TrimSpace(throughput.Note) + " Followers fell behind in some cells; see the table."
+	for _, figure := range figures {
+		panel := e.figureAgainst(figure, x, lines, cells)
+		panel.Note = e.heldAt(others, fixed) + when(absent > 0, units.Plural(absent, "cell")+" failed or did not run. ") + panel.Note
+		drawCellGoals(&panel, goals.of(e.Focus).on(figure).beside(""))
+		panels = append(panels, panel)
 	}
-	return []chart.Panel{throughput, latency}
+	return panels
+}
+
+// figureAgainst draws a figure of measured cells along one axis, with a series for each value of another.
+func (e experimentView) figureAgainst(figure chartFigure, x, lines sweep.Axis, cells []*sweep.Cell) chart.Panel {
+	axis, style, places := e.layOutAxis(x)
+	panel := cellPanel(figure, axis)
+	panel.Title = figure.title() + when(e.isMix(), " of "+e.shortWhose()) + " by " + e.AxisLabel(x.Name)
+	for _, value := range lines.Values {
+		panel.Series = append(panel.Series, chart.Series{Name: when(lines.Name != "", e.AxisLabel(lines.Name)+" "+value), Style: style})
+	}
+
+	var whiskers whiskerKinds
+	for _, cell := range cells {
+		sample, at := sampleOfCell(cell), places[cell.Settings[x.Name]]
+		whiskers.plot(&panel.Series[slices.Index(lines.Values, cell.Settings[lines.Name])], at, sample, figure)
+	}
+	panel.Note = whiskers.note()
+
+	if figure == chartedMBps {
+		panel.Goals = e.paceLines(cells, func(cell *sweep.Cell) float64 { return places[cell.Settings[x.Name]] })
+		if slices.ContainsFunc(cells, func(c *sweep.Cell) bool { return c.Summary.FollowersBehind > 0 }) {
+			addChartNote(&panel, "Followers fell behind in some cells; see the table.")
+		}
+	}
+	return panel
+}
+
+// cellPanel is an empty panel for a figure of cells.
+func cellPanel(figure chartFigure, x chart.Axis) chart.Panel {
+	return chart.Panel{
+		X:            x,
+		Y:            chart.Axis{Label: figure.axisLabel(), Integers: figure == chartedLag},
+		EndlessLabel: neverRecovered + " in at least one run",
+	}
+}
+
+// drawCellGoals warns that a median on the right side of a goal's line is not enough.
+func drawCellGoals(panel *chart.Panel, placed []placedGoal) {
+	drawGoals(panel, placed)
+	if len(placed) > 0 {
+		addChartNote(panel, "A cell meets a goal only if all its runs do.")
+	}
 }
 
 // shortWhose says in a chart's title whose figures a mix's cells have.
@@ -177,50 +210,56 @@ func (e experimentView) heldAt(axes []sweep.Axis, fixed perf.Settings) string {
 	return when(held != nil, "At "+strings.Join(held, ", ")+". ")
 }
 
-func throughputPoint(at float64, s *sweep.Summary) chart.Point {
-	rate := s.BytesPerSec
-	return chart.Point{X: at, Y: rate.Median / units.MB, Low: rate.Low / units.MB, High: rate.High / units.MB}
-}
+// eachRun has a panel for each figure of a lone cell, with a bar for each run.
+func (e experimentView) eachRun(cell *sweep.Cell, figures []chartFigure, goals chartGoals) (panels []chart.Panel) {
+	for _, figure := range figures {
+		panel := cellPanel(figure, chart.Axis{Label: "run"})
+		panel.Title = figure.title() + when(e.isMix(), " of "+e.shortWhose()) + " in each run"
+		panel.EndlessLabel = neverRecovered
 
-func p99Point(at float64, s *sweep.Summary) chart.Point {
-	return chart.Point{X: at, Y: s.Score(sweep.BestP99), Low: s.P99.Low, High: s.P99.High}
-}
+		bars := chart.Series{Style: chart.Bars}
+		for i, run := range cell.Runs {
+			panel.X.Names = append(panel.X.Names, fmt.Sprint(i+1))
+			value, measured := figure.of(run)
+			endless := figure == chartedRecovery && runView{run}.drill().unrecovered()
 
-func eachRun(cell *sweep.Cell) chart.Panel {
-	panel := chart.Panel{
-		Title:  "throughput of each run",
-		X:      chart.Axis{Label: "run"},
-		Y:      chart.Axis{Label: "throughput (MB/s)"},
-		Series: []chart.Series{{Style: chart.Bars}},
-	}
-
-	for i, run := range cell.Runs {
-		panel.X.Names = append(panel.X.Names, fmt.Sprint(i+1))
-		if run.Failure == "" {
-			panel.Series[0].Points = append(panel.Series[0].Points, chart.Point{X: float64(i), Y: run.Flow().BytesPerSec / units.MB})
-		} else {
-			panel.Note = "A run with no bar failed."
+			switch {
+			case run.Failure != "":
+				panel.Note = "A run with no bar failed."
+			case measured || endless:
+				bars.Points = append(bars.Points, chart.Point{X: float64(i), Y: value, Endless: endless})
+			}
 		}
+		panel.Series = []chart.Series{bars}
+
+		if figure == chartedMBps {
+			panel.Goals = e.paceLines([]*sweep.Cell{cell}, func(*sweep.Cell) float64 { return 0 })
+		}
+		drawGoals(&panel, goals.of(e.Focus).on(figure).beside(""))
+		panels = append(panels, panel)
 	}
-	return panel
+	return panels
 }
 
-func (e experimentView) spectrum(cells []*sweep.Cell) chart.Panel {
+func (e experimentView) spectrum(cells []*sweep.Cell, goals chartGoals) chart.Panel {
+	endToEnd := slices.ContainsFunc(cells, func(c *sweep.Cell) bool { return c.Summary.EndToEnd != nil })
+
 	var latencies []namedLatency
-	title := "latency spectrum"
 	for _, cell := range cells {
-		if cell.Summary.EndToEnd != nil {
-			title = "end-to-end latency spectrum"
-		}
 		if l := cmp.Or(cell.Summary.EndToEnd, cell.Summary.Latency); l != nil {
 			latencies = append(latencies, namedLatency{e.Label(cell), l})
 		}
 	}
 
-	panel := spectrum(title+when(e.isMix(), " of "+e.shortWhose()), latencies)
+	panel := spectrum(when(endToEnd, "end-to-end ")+"latency spectrum"+when(e.isMix(), " of "+e.shortWhose()), latencies)
 	if len(cells) == 1 && len(panel.Series) == 1 && len(e.Cells) > 1 {
 		panel.Note = "At " + panel.Series[0].Name + "."
 		panel.Series[0].Name = ""
 	}
+	if e.Runs > 1 {
+		addChartNote(&panel, "A line pools the records of all a cell's runs.")
+	}
+
+	drawCellGoals(&panel, goals.of(e.Focus).onSpectrum("", leadingP99(endToEnd).source))
 	return panel
 }

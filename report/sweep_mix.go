@@ -101,35 +101,49 @@ func (e experimentView) sideEffects() (lines []string) {
 	return lines
 }
 
-// workloadsAgainst draws each workload's p99 along one axis. The other axes are held at the anchor's values.
-func (e experimentView) workloadsAgainst(x sweep.Axis, others []sweep.Axis, anchor *sweep.Cell) chart.Panel {
-	axis, style, places := e.layOutAxis(x)
+// workloadsAgainst draws each workload's p99 along one axis, and then each other figure on which a workload that is not
+// in focus has a goal. The other axes are held at the anchor's values.
+func (e experimentView) workloadsAgainst(x sweep.Axis, others []sweep.Axis, anchor *sweep.Cell) []chart.Panel {
 	shown := e.mostAffected(chart.MostSeries)
-	panel := chart.Panel{
-		Title:  "each workload's p99 by " + e.AxisLabel(x.Name),
-		Note:   e.heldAt(others, anchor.Settings) + "End to end for an e2e workload.",
-		X:      axis,
-		Y:      chart.Axis{Label: "p99 (ms)"},
-		Series: make([]chart.Series, 0, len(shown)),
-	}
-	if len(shown) < len(e.Workloads) {
-		panel.Note += fmt.Sprintf(" The %d most affected.", len(shown))
-	}
-
+	goals := chartGoals(only(e.chartGoals(), func(g *chartGoal) bool { return slices.Contains(shown, g.workload) }))
 	cells := slices.DeleteFunc(e.measured(), func(cell *sweep.Cell) bool { return !agrees(cell, others, anchor.Settings) })
-	for _, name := range shown {
-		series := chart.Series{Name: legendName(name), Style: style}
-		for _, cell := range cells {
-			if s := summaryOf(cell, name); s != nil && s.Score(sweep.BestP99) > 0 {
-				insertPoint(&series, p99Point(places[cell.Settings[x.Name]], s))
+	axis, style, places := e.layOutAxis(x)
+
+	panelOf := func(titled chartFigure, note string, pick func(cellSample) chartFigure) chart.Panel {
+		panel := cellPanel(titled, axis)
+		panel.Title = "each workload's " + titled.title() + " by " + e.AxisLabel(x.Name)
+
+		var whiskers whiskerKinds
+		var placed []placedGoal
+		for _, name := range shown {
+			series := chart.Series{Name: legendName(name), Style: style}
+			var figure chartFigure
+			for _, cell := range cells {
+				if sample := sampleOfWorkload(cell, name); sample.Summary != nil {
+					figure = pick(sample)
+					whiskers.plot(&series, places[cell.Settings[x.Name]], sample, figure)
+				}
+			}
+
+			if len(series.Points) > 0 {
+				panel.Series = append(panel.Series, series)
+				placed = append(placed, goals.of(name).on(figure).beside(series.Name)...)
 			}
 		}
 
-		if len(series.Points) > 0 {
-			panel.Series = append(panel.Series, series)
-		}
+		panel.Note = e.heldAt(others, anchor.Settings) + note +
+			when(len(shown) < len(e.Workloads), fmt.Sprintf("The %d most affected. ", len(shown))) + whiskers.note()
+		drawCellGoals(&panel, placed)
+		return panel
 	}
-	return panel
+
+	panels := []chart.Panel{panelOf(chartedP99, "End to end for an e2e workload. ", cellSample.leadingP99)}
+	unfocused := chartGoals(only(goals, func(g *chartGoal) bool { return g.workload != e.Focus }))
+	for _, figure := range unfocused.undrawnFigures() {
+		note := when(figure == chartedP99, "From schedule to the acknowledgement. ")
+		panels = append(panels, panelOf(figure, note, func(cellSample) chartFigure { return figure }))
+	}
+	return panels
 }
 
 func (e experimentView) mostAffected(most int) []string {

@@ -52,7 +52,7 @@ func trafficSection(run *perf.Result) document.Section {
 
 // followerLagChart has no points unless a follower lagged at some time.
 func followerLagChart(run *perf.Result) chart.Panel {
-	panel := chart.Panel{Title: "Follower lag over time", X: chart.Axis{Label: timeLabel}, Y: chart.Axis{Label: "lag (MB)"}}
+	panel := timePanel("Follower lag over time", chart.Axis{Label: "lag (MB)"}, run)
 	if run.Replication == nil || !slices.ContainsFunc(run.Replication.Lag, func(p perf.LagPoint) bool { return p.Bytes > 0 }) {
 		return panel
 	}

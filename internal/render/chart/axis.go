@@ -3,6 +3,7 @@ package chart
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"gonum.org/v1/plot"
 
@@ -13,12 +14,6 @@ import (
 func (a Axis) apply(axis *plot.Axis, values []float64, vertical bool) {
 	axis.Padding = 0
 	axis.Color = muted
-
-	label := textStyle(10, ink)
-	axis.Label.Text = printable(a.Label, 60)
-	axis.Label.Padding = 4
-	axis.Label.TextStyle.Font = label.Font
-	axis.Label.TextStyle.Color = label.Color
 
 	tick := textStyle(9, ink)
 	axis.Tick.Label.Font = tick.Font
@@ -32,6 +27,15 @@ func (a Axis) apply(axis *plot.Axis, values []float64, vertical bool) {
 	if a.Log {
 		axis.Scale = plot.LogScale{}
 	}
+}
+
+// caption is the label, which owns up to a log scale. An axis with ticks of its own has its label as it is.
+func (a Axis) caption() string {
+	label := printable(a.Label, 60)
+	if a.Log && a.Ticks == nil && label != "" {
+		return label + ", log scale"
+	}
+	return label
 }
 
 // bounds returns the least range that holds the values, the axis's own ticks, its reach and zero.
@@ -67,8 +71,14 @@ func (a Axis) scale(values []float64, vertical bool) (low, high float64, ticks [
 		ticks = decades(low, high)
 		low, high = ticks[0].At, ticks[len(ticks)-1].At
 	case ticks == nil:
-		ticks = round(low, high, a.Integers)
-		high = ticks[len(ticks)-1].At
+		const overrun = 1.01 // A run that ends just after a round time should not get another tick.
+
+		reach := high
+		if !vertical {
+			reach /= overrun
+		}
+		ticks = round(low, reach, a.Integers)
+		high = max(high, ticks[len(ticks)-1].At)
 		if vertical {
 			low = ticks[0].At
 		}
@@ -77,23 +87,33 @@ func (a Axis) scale(values []float64, vertical bool) (low, high float64, ticks [
 	return low, high, ticks
 }
 
+const mostLabels = 12
+
 // labelled thins ticks until their labels fit.
 func labelled(ticks []Tick, vertical bool) plot.ConstantTicks {
-	const (
-		mostLabels  = 12
-		axisColumns = 68
-	)
 	every := 1 + (len(ticks)-1)/mostLabels
-	columns := NameColumns
-	if !vertical {
-		columns = max(5, axisColumns*every/len(ticks))
-	}
 
 	var kept plot.ConstantTicks
 	for i := 0; i < len(ticks); i += every {
-		kept = append(kept, plot.Tick{Value: ticks[i].At, Label: printable(ticks[i].Label, columns)})
+		label := printable(ticks[i].Label, NameColumns)
+		if !vertical {
+			label = underTick(ticks[i].Label, (len(ticks)+every-1)/every)
+		}
+		kept = append(kept, plot.Tick{Value: ticks[i].At, Label: label})
 	}
 	return kept
+}
+
+// underTick wraps one of so many labels of a horizontal axis.
+func underTick(label string, labels int) string {
+	const axisColumns, mostLines = 68, 3
+	return strings.Join(wrap(label, max(5, axisColumns/labels), mostLines), "\n")
+}
+
+// NamesFit reports whether a horizontal axis can show all the names whole.
+func NamesFit(names []string) bool {
+	isCut := func(name string) bool { return strings.Contains(underTick(name, len(names)), ellipsis) }
+	return len(names) <= mostLabels && !slices.ContainsFunc(names, isCut)
 }
 
 // round covers a range, which holds 0, with steps of 1, 2 or 5 times a power of ten.

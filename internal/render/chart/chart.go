@@ -6,6 +6,7 @@ import (
 	"image/color"
 	"io"
 	"regexp"
+	"slices"
 
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -22,6 +23,10 @@ type Panel struct {
 	Moments     Moments
 	Events      []Events
 	Bands       Bands
+	Goals       []Goal
+
+	// These explain in the legend a gauge's limit and an endless point, if the panel has any.
+	LimitLabel, EndlessLabel string
 }
 
 // Moments are places on X. Each has a dashed line across the panel, and they share one entry of the legend.
@@ -62,6 +67,7 @@ const (
 	Bars                   // Bars stand over categories, grouped with the other series.
 	Lanes                  // Lanes have a block from Low to High along X, on the category Y.
 	Reference              // A reference is a dashed grey line.
+	Gauges                 // Gauges have a bar up to X, in a grey track up to Limit, on the category Y.
 )
 
 // Series is one entry of the legend. One with no name has none.
@@ -78,9 +84,15 @@ type Point struct {
 	// AfterHole says that there were no values since the point before. In a panel with bands the line to it is dotted,
 	// because a solid one would show an outage as a slow climb.
 	AfterHole bool
+
+	// Endless says that the value is more than could be measured. It is an arrow to the top of the plot.
+	Endless bool
+
+	Limit float64 // Limit is where a gauge's track ends.
+	Text  string  // Text stands to the right of the plot, beside a lane or a gauge.
 }
 
-// A panel has this size, in points.
+// A panel has this size, in points. It is taller if its legend is long.
 const panelWidth, panelHeight = 400, 280
 
 // palette is Okabe and Ito's, which colour-blind readers can tell apart. Marks differ in shape too.
@@ -95,23 +107,49 @@ const MostSeries = 8
 // NameColumns is how much of a name a vertical axis shows.
 const NameColumns = 32
 
-// layOut returns how many columns the panels stand in, and the size of the whole picture.
-func layOut(panels []Panel) (columns int, width, height vg.Length) {
-	columns = max(1, min(2, len(panels)))
-	rows := max(1, (len(panels)+columns-1)/columns)
-	return columns, vg.Length(columns * panelWidth), vg.Length(rows * panelHeight)
+// picture is panels in rows of two. A row is as tall as its tallest panel.
+type picture struct {
+	rows          [][]*layout
+	heights       []vg.Length
+	width, height vg.Length
 }
 
-func drawAll(canvas vg.CanvasSizer, panels []Panel) {
+func layOut(panels []Panel) picture {
+	const columns = 2
+
+	if len(panels) == 0 {
+		panels = []Panel{{}}
+	}
+
+	whole := picture{width: vg.Length(min(columns, len(panels)) * panelWidth)}
+	for some := range slices.Chunk(panels, columns) {
+		var row []*layout
+		var height vg.Length
+		for _, panel := range some {
+			l := newLayout(panel)
+			row = append(row, l)
+			height = max(height, l.height())
+		}
+
+		whole.rows = append(whole.rows, row)
+		whole.heights = append(whole.heights, height)
+		whole.height += height
+	}
+	return whole
+}
+
+func (p picture) draw(canvas vg.CanvasSizer) {
 	whole := draw.New(canvas)
 	fill(whole, color.White, whole.Rectangle)
 
-	columns, _, height := layOut(panels)
-	for i, panel := range panels {
-		row, column := i/columns, i%columns
-		corner := vg.Point{X: vg.Length(column * panelWidth), Y: height - vg.Length((row+1)*panelHeight)}
-		box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: panelHeight})}
-		panel.draw(draw.Canvas{Canvas: canvas, Rectangle: box})
+	bottom := p.height
+	for i, row := range p.rows {
+		bottom -= p.heights[i]
+		for column, panel := range row {
+			corner := vg.Point{X: vg.Length(column * panelWidth), Y: bottom}
+			box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: panelWidth, Y: p.heights[i]})}
+			panel.draw(draw.Canvas{Canvas: canvas, Rectangle: box})
+		}
 	}
 }
 
@@ -119,9 +157,9 @@ var fontFamily = regexp.MustCompile(`style="font-family:[^;"]*`)
 
 // SVG draws panels in two columns. Text stays text, in whichever of the reader's fonts has its characters.
 func SVG(panels ...Panel) []byte {
-	_, width, height := layOut(panels)
-	canvas := vgsvg.New(width, height)
-	drawAll(canvas, panels)
+	whole := layOut(panels)
+	canvas := vgsvg.New(whole.width, whole.height)
+	whole.draw(canvas)
 
 	var out bytes.Buffer
 	_, _ = canvas.WriteTo(&out) // Writing to a buffer cannot fail.
@@ -134,9 +172,9 @@ func SVG(panels ...Panel) []byte {
 
 // PNG draws panels in two columns.
 func PNG(w io.Writer, panels ...Panel) error {
-	_, width, height := layOut(panels)
-	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(144))
-	drawAll(canvas, panels)
+	whole := layOut(panels)
+	canvas := vgimg.NewWith(vgimg.UseWH(whole.width, whole.height), vgimg.UseDPI(144))
+	whole.draw(canvas)
 
 	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
 	return err

@@ -26,6 +26,7 @@ const (
 	Down              // Down is a triangle that points down.
 	Up                // Up is a hollow triangle that points up.
 	Notch             // A notch is a short stroke.
+	Ring              // A ring has a line across the panel too.
 )
 
 // Bands are tinted stretches of X, which share one entry of the legend. They are cut off at the ends of the axis.
@@ -37,7 +38,6 @@ type Bands struct {
 var (
 	tint   = color.RGBA{R: 253, G: 232, B: 205, A: 255}
 	pinInk = color.RGBA{R: 150, G: 20, B: 40, A: 255}
-	pinPen = draw.LineStyle{Color: pinInk, Width: 0.7}
 )
 
 const (
@@ -86,18 +86,29 @@ func (t tinting) Plot(c draw.Canvas, p *plot.Plot) {
 type signs []Events
 
 func (s signs) Plot(c draw.Canvas, p *plot.Plot) {
-	const mostLines = 12
-
 	toX, _ := p.Transforms(&c)
 	for row, events := range s {
 		y := c.Max.Y + signRow*(vg.Length(row)+0.5)
 		for _, x := range apart(events.At, toX, events.Sign.room()) {
-			if events.Sign == Pin && len(events.At) <= mostLines {
-				c.StrokeLine2(pinPen, x, c.Min.Y, x, y)
+			if events.haveLines() {
+				c.StrokeLine2(events.Sign.pen(), x, c.Min.Y, x, y-signSize/2.0)
 			}
 			events.Sign.draw(c, vg.Point{X: x, Y: y})
 		}
 	}
+}
+
+func (e Events) haveLines() bool {
+	const mostLines = 12
+	return (e.Sign == Pin || e.Sign == Ring) && len(e.At) <= mostLines
+}
+
+// pen draws a sign's line across the panel.
+func (s Sign) pen() draw.LineStyle {
+	if s == Pin {
+		return draw.LineStyle{Color: pinInk, Width: 0.7}
+	}
+	return draw.LineStyle{Color: muted, Width: 0.5}
 }
 
 // apart places sorted values, and skips each that would come too near the one before it.
@@ -125,7 +136,9 @@ func (s Sign) draw(c draw.Canvas, middle vg.Point) {
 
 	switch s {
 	case Pin:
-		c.FillPolygon(pinInk, []vg.Point{at(0, 1), at(1, 0), at(0, -1), at(-1, 0)})
+		c.FillPolygon(pinInk, diamond(middle, half))
+	case Ring:
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: ink, Radius: half, Shape: draw.RingGlyph{}}, middle)
 	case Down:
 		c.FillPolygon(ink, []vg.Point{at(-1, 1), at(1, 1), at(0, -1)})
 	case Up:

@@ -1,6 +1,8 @@
 package chart
 
 import (
+	"image/color"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
@@ -18,24 +20,46 @@ func (s Series) pen(index int) draw.LineStyle {
 	return draw.LineStyle{Color: palette[index%len(palette)], Width: 1.5}
 }
 
-func (s Series) drawMark(c draw.Canvas, index int, at vg.Point) {
-	const manyPoints = 40
-	if s.Style == Dots || s.Style == Line && len(s.Points) <= manyPoints {
-		glyph := draw.GlyphStyle{Color: s.pen(index).Color, Radius: 2.6, Shape: shapes[index%len(shapes)]}
-		c.DrawGlyphNoClip(glyph, at)
+// marked reports whether a point of a series has a mark. A long line has a few, and only if the panel has others that
+// it must be told from without colour. They are staggered, so that those of lines that coincide all show.
+func (p *Panel) marked(index, point int) bool {
+	const mostOfALine, mostOfAPanel, fewMarks = 40, 100, 6
+
+	s := p.Series[index]
+	if s.Style != Line || len(s.Points) < 2*fewMarks || len(s.Points) <= min(mostOfALine, mostOfAPanel/len(p.Series)) {
+		return s.Style == Dots || s.Style == Line
 	}
+
+	every := len(s.Points) / fewMarks
+	return len(p.Series) > 1 && point%every == every*index/len(p.Series)
 }
 
-func (s Series) drawSwatch(c draw.Canvas, index int, box vg.Rectangle) {
-	middle := box.Min.Add(box.Size().Scale(0.5))
+func (p *Panel) drawMark(c draw.Canvas, index int, at vg.Point) {
+	if p.Y.Names != nil { // The mark may lie on a lane, whose colour would hide it.
+		c.DrawGlyphNoClip(draw.GlyphStyle{Color: color.White, Radius: 4.6, Shape: draw.CircleGlyph{}}, at)
+	}
+
+	glyph := draw.GlyphStyle{Color: p.Series[index].pen(index).Color, Radius: 2.6, Shape: shapes[index%len(shapes)]}
+	if index == 0 && p.Series[index].Style == Line { // It shows around the marks of a line that lies on top of it.
+		glyph.Radius = 3.4
+	}
+	c.DrawGlyphNoClip(glyph, at)
+}
+
+func (p *Panel) drawSwatch(c draw.Canvas, index int, box vg.Rectangle) {
+	s := p.Series[index]
+	middle := centre(box)
+
 	switch s.Style {
-	case Bars, Lanes:
+	case Bars, Lanes, Gauges:
 		fill(c, s.pen(index).Color, box)
 	case Line, Reference:
 		c.StrokeLine2(s.pen(index), box.Min.X, middle.Y, box.Max.X, middle.Y)
 	case Dots:
 	}
-	s.drawMark(c, index, middle)
+	if s.Style == Dots || s.Style == Line && (len(p.Series) > 1 || p.marked(index, 0)) {
+		p.drawMark(c, index, middle)
+	}
 }
 
 // shading is a plot.Plotter for a panel's shaded span.
@@ -68,60 +92,136 @@ func drawRuleSwatch(c draw.Canvas, box vg.Rectangle) {
 	c.StrokeLine2(rulePen, x, box.Min.Y, x, box.Max.Y)
 }
 
+// placer returns where a pair of values lies on the canvas.
+type placer func(x, y float64) vg.Point
+
+func placerOf(c draw.Canvas, p *plot.Plot) placer {
+	toX, toY := p.Transforms(&c)
+	return func(x, y float64) vg.Point {
+		// A log scale has no place for 0, so it stands at the axis.
+		return vg.Point{X: toX(max(x, p.X.Min)), Y: toY(max(y, p.Y.Min))}
+	}
+}
+
 // marks is a plot.Plotter for all of a panel's series.
 type marks Panel
 
 func (m *marks) Plot(c draw.Canvas, p *plot.Plot) {
-	toX, toY := p.Transforms(&c)
-	place := func(x, y float64) vg.Point {
-		// A log scale has no place for 0, so it stands at the axis.
-		return vg.Point{X: toX(max(x, p.X.Min)), Y: toY(max(y, p.Y.Min))}
-	}
+	panel := (*Panel)(m)
+	place := placerOf(c, p)
 
-	for i := range m.Series {
-		m.drawSeries(c, i, place)
+	for i, s := range m.Series {
+		switch s.Style {
+		case Lanes:
+			panel.drawLanes(c, i, place)
+		case Gauges:
+			panel.drawGauges(c, i, place)
+		case Bars:
+			panel.drawBars(c, i, place)
+		case Line, Reference:
+			panel.drawLine(c, i, place)
+			panel.drawPoints(c, i, place)
+		case Dots:
+			panel.drawPoints(c, i, place)
+		}
 	}
 }
 
-func (m *marks) drawSeries(c draw.Canvas, index int, place func(x, y float64) vg.Point) {
-	s := m.Series[index]
-	pen := s.pen(index)
+// barWidth is a share of a category.
+func (p *Panel) barWidth() float64 { return min(0.8/float64(len(p.Series)), 0.45) }
 
-	var path []vg.Point
-	for _, point := range s.Points {
-		whisker := draw.LineStyle{Color: pen.Color, Width: 0.8}
-		switch s.Style {
-		case Lanes:
-			block := vg.Rectangle{Min: place(point.Low, point.Y-0.4), Max: place(point.High, point.Y+0.4)}
-			fill(c, pen.Color, block)
+func (p *Panel) drawBars(c draw.Canvas, index int, place placer) {
+	shade := p.Series[index].pen(index).Color
+	width := p.barWidth()
+
+	for _, point := range p.Series[index].Points {
+		point.X += width * (float64(index) - float64(len(p.Series)-1)/2)
+		bar := vg.Rectangle{Min: place(point.X-0.46*width, 0), Max: place(point.X+0.46*width, point.Y)}
+		if point.Endless {
+			drawArrow(c, shade, place(point.X, 0), c.Max.Y)
 			continue
-		case Bars:
-			width := min(0.8/float64(len(m.Series)), 0.45)
-			point.X += width * (float64(index) - float64(len(m.Series)-1)/2)
-			bar := vg.Rectangle{Min: place(point.X-0.46*width, 0), Max: place(point.X+0.46*width, point.Y)}
-			fill(c, pen.Color, bar)
-			whisker.Color = ink
-		case Line, Reference:
-			if point.AfterHole && len(path) > 0 && len(m.Bands.Spans) > 0 {
-				dotted := draw.LineStyle{Color: pen.Color, Width: 0.8, Dashes: []vg.Length{1, 2}}
-				c.StrokeLines(pen, path)
-				c.StrokeLines(dotted, []vg.Point{path[len(path)-1], place(point.X, point.Y)})
-				path = nil
-			}
-			path = append(path, place(point.X, point.Y))
-		case Dots:
 		}
 
-		if point.High > point.Low {
-			low, high := place(point.X, point.Low), place(point.X, point.High)
-			c.StrokeLines(whisker, []vg.Point{low, high}, capAt(low), capAt(high))
+		// A value of 0 leaves a sliver, so that it does not look like a missing one.
+		bar.Max.Y = max(bar.Max.Y, bar.Min.Y+1)
+		fill(c, shade, bar)
+		drawWhisker(c, ink, point, place)
+	}
+}
+
+func (p *Panel) drawLine(c draw.Canvas, index int, place placer) {
+	pen := p.Series[index].pen(index)
+	var path []vg.Point
+	finish := func() {
+		if len(path) > 1 {
+			c.StrokeLines(pen, path)
 		}
-		s.drawMark(c, index, place(point.X, point.Y))
+		path = nil
 	}
 
-	if len(path) > 1 {
-		c.StrokeLines(pen, path)
+	for _, point := range p.Series[index].Points {
+		if point.Endless {
+			finish()
+			continue
+		}
+
+		at := place(point.X, point.Y)
+		if point.AfterHole && len(path) > 0 && len(p.Bands.Spans) > 0 {
+			dotted := draw.LineStyle{Color: pen.Color, Width: 0.8, Dashes: []vg.Length{1, 2}}
+			c.StrokeLines(dotted, []vg.Point{path[len(path)-1], at})
+			finish()
+		}
+		path = append(path, at)
 	}
+	finish()
+}
+
+func (p *Panel) drawPoints(c draw.Canvas, index int, place placer) {
+	const arrowLength = 16
+
+	shade := p.Series[index].pen(index).Color
+	for i, point := range p.Series[index].Points {
+		at := place(point.X, point.Y)
+		if point.Endless { // The arrows of several series stand one under another.
+			tip := c.Max.Y - arrowLength*vg.Length(index)/2
+			drawArrow(c, shade, vg.Point{X: at.X, Y: tip - arrowLength}, tip)
+			continue
+		}
+
+		drawWhisker(c, shade, point, place)
+		if p.marked(index, i) {
+			p.drawMark(c, index, at)
+		}
+	}
+}
+
+// drawWhisker shows a point's spread. Nothing else has this shape.
+func drawWhisker(c draw.Canvas, shade color.Color, point Point, place placer) {
+	if point.High > point.Low {
+		low, high := place(point.X, point.Low), place(point.X, point.High)
+		c.StrokeLines(draw.LineStyle{Color: shade, Width: 0.8}, []vg.Point{low, high}, capAt(low), capAt(high))
+	}
+}
+
+// drawArrow draws an upright arrow, which points up or down to the height of its tip.
+func drawArrow(c draw.Canvas, shade color.Color, tail vg.Point, tip vg.Length) {
+	const halfWidth, headLength = 3.5, 5
+
+	neck := tip - headLength
+	if tip < tail.Y {
+		neck = tip + headLength
+	}
+	c.StrokeLine2(draw.LineStyle{Color: shade, Width: 1.8}, tail.X, tail.Y, tail.X, neck)
+	c.FillPolygon(shade, []vg.Point{{X: tail.X - halfWidth, Y: neck}, {X: tail.X, Y: tip}, {X: tail.X + halfWidth, Y: neck}})
+}
+
+func drawEndlessSwatch(c draw.Canvas, box vg.Rectangle) {
+	drawArrow(c, muted, vg.Point{X: centre(box).X, Y: box.Min.Y}, box.Max.Y)
+}
+
+func diamond(middle vg.Point, radius vg.Length) []vg.Point {
+	x, y := middle.X, middle.Y
+	return []vg.Point{{X: x, Y: y + radius}, {X: x + radius, Y: y}, {X: x, Y: y - radius}, {X: x - radius, Y: y}}
 }
 
 // capAt returns the short stroke across the end of a whisker.

@@ -2,17 +2,16 @@ package chart
 
 import (
 	"image/color"
-	"strings"
-	"unicode"
+	"math"
+	"slices"
 
-	"github.com/mattn/go-runewidth"
 	xfont "golang.org/x/image/font"
 	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/font"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
 	"gonum.org/v1/plot/vg"
 	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/recorder"
 )
 
 var (
@@ -26,123 +25,109 @@ const (
 	lineHeight = 13
 )
 
-func textStyle(size vg.Length, shade color.Color) text.Style {
-	return text.Style{
-		Color:   shade,
-		Font:    font.Font{Typeface: "Liberation", Variant: "Sans", Size: size},
-		Handler: plot.DefaultTextHandler,
+// layout is a panel with its axes and goals worked out, and with only the events that its axis reaches.
+type layout struct {
+	Panel
+	plot  *plot.Plot // It is nil if the panel has no series.
+	goals []goalLine
+}
+
+func newLayout(panel Panel) *layout {
+	l := &layout{Panel: panel}
+	if len(l.Series) == 0 {
+		return l
 	}
+
+	xs, ys := l.extent()
+	l.goals = l.layOutGoals(ys)
+	for _, goal := range l.goals {
+		ys = append(ys, goal.heights(l.Y.Log)...)
+	}
+
+	l.plot = plot.New()
+	l.plot.BackgroundColor = nil
+	l.X.apply(&l.plot.X, xs, false)
+	l.Y.apply(&l.plot.Y, ys, true)
+	l.cropEvents(l.plot.X.Min, l.plot.X.Max)
+	return l
 }
 
-// printable cuts a user's text to so many columns, and drops what XML cannot hold.
-func printable(s string, columns int) string {
-	graphic := strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, s)
-	return runewidth.Truncate(graphic, columns, "…")
+// height is the usual one, unless a long heading would leave the plot too little.
+func (l *layout) height() vg.Length {
+	const leastBelowHeading = 205
+
+	trial := draw.NewCanvas(new(recorder.Canvas), panelWidth, panelHeight)
+	heading := panelHeight - l.drawHeading(trial).Max.Y
+	return max(panelHeight, vg.Length(math.Ceil(float64(heading)))+leastBelowHeading)
 }
 
-// draw puts the title and the legend above the plot, where they cannot cover data.
-func (p *Panel) draw(c draw.Canvas) {
+// drawHeading puts the title, the note and the legend where they cannot cover data. It returns what is left for the plot.
+func (l *layout) drawHeading(c draw.Canvas) draw.Canvas {
 	c = draw.Crop(c, margin, -margin-4, margin/2, -margin/2)
 
 	title := textStyle(12, ink)
 	title.Font.Weight = xfont.WeightBold
-	c.Max.Y -= lineHeight + 2
-	c.FillText(title, vg.Point{X: c.Min.X, Y: c.Max.Y}, printable(p.Title, 58))
-
-	for note := range strings.Lines(wrapNote(printable(p.Note, 170))) {
-		c.Max.Y -= lineHeight - 1
-		c.FillText(textStyle(9, muted), vg.Point{X: c.Min.X, Y: c.Max.Y}, strings.TrimSpace(note))
+	for _, line := range wrap(l.Title, 58, 2) {
+		c.Max.Y -= lineHeight + 2
+		c.FillText(title, vg.Point{X: c.Min.X, Y: c.Max.Y}, line)
 	}
 
-	if len(p.Series) == 0 {
+	for _, line := range wrap(l.Note, 88, 4) {
+		c.Max.Y -= lineHeight - 1
+		c.FillText(textStyle(9, muted), vg.Point{X: c.Min.X, Y: c.Max.Y}, line)
+	}
+
+	if l.plot != nil {
+		c.Max.Y = drawLegend(c, l.entries(l.goals)) - 8 - signRow*vg.Length(len(l.Events))
+	}
+	return c
+}
+
+func (l *layout) draw(c draw.Canvas) {
+	c = l.drawHeading(c)
+	if l.plot == nil {
 		return
 	}
-
-	plotted := plot.New()
-	plotted.BackgroundColor = nil
-	xs, ys := p.extent()
-	p.X.apply(&plotted.X, xs, false)
-	p.Y.apply(&plotted.Y, ys, true)
-
-	p.cropEvents(plotted.X.Min, plotted.X.Max)
-	c.Max.Y = p.drawLegend(c) - 8 - signRow*vg.Length(len(p.Events))
 
 	grid := plotter.NewGrid()
 	grid.Horizontal.Color = faint
 	grid.Vertical.Color = nil
-	if p.Y.Names != nil {
+	if l.Y.Names != nil {
 		grid.Horizontal.Color = nil
 	}
 
-	plotted.Add(shading(p.Shade), tinting(p.Bands), grid, rules(p.Moments), signs(p.Events), (*marks)(p))
-	plotted.Draw(c)
+	l.plot.Add(shading(l.Shade), tinting(l.Bands), grid, rules(l.Moments), signs(l.Events), (*marks)(&l.Panel), goalMarks{&l.Panel, l.goals})
+	c.Max.X -= l.textColumnWidth()
+	l.plot.Draw(l.drawAxisLabels(c))
 }
 
-// wrapNote breaks a long note into two lines, at a space.
-func wrapNote(note string) string {
-	const columns = 88
-	head := runewidth.Truncate(note, columns, "")
-	cut := strings.LastIndex(head, " ")
-	if head != note && cut > 0 {
-		return note[:cut] + "\n" + note[cut:]
+// drawAxisLabels returns what is left of the canvas. Gonum would put a label off centre, and shrink a log plot for it.
+func (l *layout) drawAxisLabels(c draw.Canvas) draw.Canvas {
+	const room = lineHeight + 2
+
+	rest := c
+	if l.X.Label != "" {
+		rest.Min.Y += room
 	}
-	return note
+	if l.Y.Label != "" {
+		rest.Min.X += room + 2
+	}
+	middle := centre(l.plot.DataCanvas(rest).Rectangle)
+
+	style := textStyle(10, ink)
+	style.XAlign = text.XCenter
+	c.FillText(style, vg.Point{X: middle.X, Y: c.Min.Y}, l.X.caption())
+
+	style.Rotation, style.YAlign = math.Pi/2, text.YTop
+	c.FillText(style, vg.Point{X: c.Min.X, Y: middle.Y}, l.Y.caption())
+	return rest
 }
 
-// drawLegend flows the entries along lines, and returns the height that it ended at.
-func (p *Panel) drawLegend(c draw.Canvas) vg.Length {
-	const (
-		swatch = 14
-		gap    = 10
-	)
-	style := textStyle(9, ink)
-	at := c.Max // There is no room here, so the first entry starts a line.
-
-	entry := func(name string, drawSwatch func(vg.Rectangle)) {
-		name = printable(name, 76)
-		// The font has no wide characters, so it cannot measure them.
-		width := swatch + 4 + style.Width(name) + 3*vg.Length(runewidth.StringWidth(name)-len([]rune(name)))
-		if at.X+width > c.Max.X {
-			at = vg.Point{X: c.Min.X, Y: at.Y - lineHeight}
-		}
-
-		drawSwatch(vg.Rectangle{Min: at, Max: at.Add(vg.Point{X: swatch, Y: 8})})
-		c.FillText(style, vg.Point{X: at.X + swatch + 4, Y: at.Y - 1}, name)
-		at.X += width + gap
-	}
-
-	for i, s := range p.Series {
-		if s.Name != "" {
-			entry(s.Name, func(box vg.Rectangle) { s.drawSwatch(c, i, box) })
-		}
-	}
-
-	if p.Shade.To > p.Shade.From {
-		entry(p.Shade.Label, func(box vg.Rectangle) { fill(c, faint, box) })
-	}
-	if len(p.Moments.At) > 0 {
-		entry(p.Moments.Label, func(box vg.Rectangle) { drawRuleSwatch(c, box) })
-	}
-
-	if len(p.Bands.Spans) > 0 {
-		entry(p.Bands.Label, func(box vg.Rectangle) { fill(c, tint, box) })
-	}
-	for _, events := range p.Events {
-		entry(events.Label, func(box vg.Rectangle) { events.Sign.draw(c, box.Min.Add(box.Size().Scale(0.5))) })
-	}
-	return at.Y
-}
-
-// extent returns every value that each axis must hold.
+// extent returns every value of the data that each axis must hold.
 func (p *Panel) extent() (xs, ys []float64) {
 	for _, s := range p.Series {
 		for _, point := range s.Points {
-			xs = append(xs, point.X)
+			xs = append(xs, point.X, point.Limit)
 			ys = append(ys, point.Y)
 			if point.High > point.Low && s.Style == Lanes {
 				xs = append(xs, point.Low, point.High)
@@ -158,7 +143,14 @@ func (p *Panel) extent() (xs, ys []float64) {
 	return append(xs, p.Moments.At...), ys
 }
 
+// has reports whether the panel has such a point.
+func (p *Panel) has(such func(Point) bool) bool {
+	return slices.ContainsFunc(p.Series, func(s Series) bool { return slices.ContainsFunc(s.Points, such) })
+}
+
 func fill(c draw.Canvas, shade color.Color, box vg.Rectangle) {
 	c.SetColor(shade)
 	c.Fill(box.Path())
 }
+
+func centre(box vg.Rectangle) vg.Point { return box.Min.Add(box.Size().Scale(0.5)) }
