@@ -174,7 +174,8 @@ func brokerLimitsPanel(brokers []scrapedBroker) chart.Panel {
 		mean := func(b scrapedBroker) float64 { return b.figure(shown.figure).Mean }
 		busiest := slices.MaxFunc(measured, func(a, b scrapedBroker) int { return cmp.Compare(mean(a), mean(b)) })
 		gauges.Points = append(gauges.Points, chart.Point{
-			X: 100 * mean(busiest), Y: addLane(&panel, shown.column, ""), Limit: 100, Text: units.Percent(mean(busiest)) + ", " + busiest.name,
+			X: 100 * mean(busiest), Y: addLane(&panel, shown.column, ""), Limit: 100,
+			Text: units.Percent(mean(busiest)) + ", " + busiest.name,
 		})
 		if shown.figure == brokermetrics.Disk {
 			panel.Note = "An SSD that is always busy may still take more."

@@ -94,7 +94,7 @@ func TestARunsGoalIsDrawnOnItsOwnFigureOnly(t *testing.T) {
 	for expectation, want := range map[string][]string{
 		"p99<50ms":                  {"Latency over time/p99 from schedule/50"},
 		"e2e.p99<1s":                {"Latency over time/p99 end to end/1000", spectrum + "/end to end/1000 at 1 in 100"},
-		"max<2s":                    {"Latency over time/max/2000"},
+		"max<2s":                    {"Latency over time/max from schedule/2000"},
 		"e2e.p99.9<70ms":            {spectrum + "/end to end/70 at 1 in 1000"},
 		"send.p95<7ms":              {spectrum + "/from send/7 at 1 in 20"},
 		"e2e.mean<9ms":              {"The whole run's end-to-end mean latency//9"},

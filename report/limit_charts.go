@@ -29,7 +29,7 @@ func (v limitView) charts() []chart.Panel {
 		return panels
 	}
 
-	markAnswer(panels, v.RecordsPerSec, units.Figure(v.RecordsPerSec)+" records/s")
+	v.markAnswer(panels, v.RecordsPerSec, units.Short(v.RecordsPerSec)+" records/s")
 	return append(panels, atTheAnswer(runView{answer}.charts())...)
 }
 
@@ -85,9 +85,9 @@ func (v limitView) stepSeries(figure chartFigure) (passed, failed chart.Series) 
 	return passed, failed
 }
 
-func markAnswer(panels []chart.Panel, at float64, text string) {
+func (v limitView) markAnswer(panels []chart.Panel, at float64, text string) {
 	for i := range panels {
-		panels[i].Moments = chart.Moments{Label: "the answer: " + text, At: []float64{at}}
+		panels[i].Moments = chart.Moments{Label: "the answer: " + either(v.AtLeast, "at least this much", text), At: []float64{at}}
 	}
 }
 

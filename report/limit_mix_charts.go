@@ -26,7 +26,7 @@ func (v scaleView) charts() []chart.Panel {
 	if step < 0 {
 		return panels
 	}
-	markAnswer(panels, v.Scale, scaleText(v.Scale))
+	v.markAnswer(panels, v.Scale, scaleText(v.Scale))
 
 	answer := newMixView(v.Mixes[step])
 	workloads := slices.DeleteFunc(slices.Clone(answer.workloads), func(w workload) bool { return !slices.Contains(shown, w.Name) })

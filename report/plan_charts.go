@@ -141,6 +141,7 @@ func (v planView) usePanel() chart.Panel {
 	panel := chart.Panel{
 		Title:      "What the busiest of " + units.Plural(v.Brokers, "broker") + " uses",
 		X:          chart.Axis{Label: "share of the capacity bought (%)", Reach: 100},
+		Note:       when(v.largestDisk() != "", "The disk is bought to fit, so it may stand right at its limit."),
 		LimitLabel: "limit, with the margin kept free",
 	}
 	normal := chart.Series{Name: "normally", Style: chart.Gauges}

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/units"
@@ -14,7 +15,7 @@ func (v probeView) charts() []chart.Panel {
 		X:     chart.Axis{Label: "broker"}, Y: chart.Axis{Label: "time (ms)"},
 	}
 	if len(v.Suspects) > 0 {
-		panel.Note = either(len(v.Suspects) == 1, "Suspect: broker ", "Suspects: brokers ") + units.Some(idTexts(v.Suspects), 8)
+		panel.Note = either(len(v.Suspects) == 1, "Suspect: broker ", "Suspects: brokers ") + units.Some(idTexts(v.Suspects), 8) + "."
 	}
 	for _, b := range v.Brokers {
 		panel.X.Names = append(panel.X.Names, fmt.Sprint(b.ID))
@@ -32,6 +33,11 @@ func (v probeView) charts() []chart.Panel {
 			}
 		}
 		panel.Series = append(panel.Series, series)
+	}
+
+	hasGaps := func(s chart.Series) bool { return len(s.Points) < len(v.Brokers) }
+	if slices.ContainsFunc(panel.Series, hasGaps) {
+		addChartNote(&panel, "A gap is not 0: that time could not be measured.")
 	}
 	return drawable([]chart.Panel{panel})
 }

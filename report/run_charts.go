@@ -29,7 +29,7 @@ func (v runView) charts() (panels []chart.Panel) {
 		v.throughputOverTime(goals),
 		v.overTime("Latency over time", chart.Axis{Label: "latency (ms)", Log: true}, goals,
 			curve{"p99 from schedule", v.Produce != nil, chartedP99, func(p perf.Point) float64 { return p.P99 }},
-			curve{"max", v.Produce != nil, chartedMax, func(p perf.Point) float64 { return p.Max }},
+			curve{"max from schedule", v.Produce != nil, chartedMax, func(p perf.Point) float64 { return p.Max }},
 			curve{"p99 end to end", v.EndToEnd != nil, chartedEndToEndP99, func(p perf.Point) float64 { return p.EndToEndP99 }}),
 		v.overTime("Consumer lag over time", chart.Axis{Label: "lag (records)", Integers: true}, goals,
 			curve{"", v.EndToEnd != nil, chartedLag, func(p perf.Point) float64 { return float64(p.Lag) }}),
@@ -126,7 +126,7 @@ func timePanel(title string, y chart.Axis, run *perf.Result) chart.Panel {
 	if len(run.Series) > 0 {
 		last := run.Series[len(run.Series)-1]
 		panel.Shade = chart.Span{Label: "warm-up", From: run.Series[0].At}
-		panel.X.Reach = last.At + last.Seconds/2
+		panel.X.Reach = last.At + last.Seconds
 	}
 	return panel
 }

@@ -75,6 +75,11 @@ func readMBps(text string) (float64, bool) {
 	return value, hasUnit && isNumber
 }
 
+// chartAxisName keeps the setting throughput from being taken for the figure of that name.
+func (e experimentView) chartAxisName(x sweep.Axis) string {
+	return either(x.Name == "throughput", "rate asked for", e.AxisLabel(x.Name))
+}
+
 // layOutAxis gives numbers a line, on a log scale if they double or so, and anything else bars.
 // It also returns the place of each value.
 func (e experimentView) layOutAxis(x sweep.Axis) (chart.Axis, chart.Style, map[string]float64) {
@@ -85,10 +90,10 @@ func (e experimentView) layOutAxis(x sweep.Axis) (chart.Axis, chart.Style, map[s
 		for i, value := range x.Values {
 			places[value] = float64(i)
 		}
-		return chart.Axis{Label: e.AxisLabel(x.Name), Names: x.Values}, chart.Bars, places
+		return chart.Axis{Label: e.chartAxisName(x), Names: x.Values}, chart.Bars, places
 	}
 
-	axis := chart.Axis{Label: e.AxisLabel(x.Name) + when(s.unit != "", " ("+s.unit+")"), Integers: s.unit == "", Log: suitsLog(values)}
+	axis := chart.Axis{Label: e.chartAxisName(x) + when(s.unit != "", " ("+s.unit+")"), Integers: s.unit == "", Log: suitsLog(values)}
 	if !axis.Log {
 		return axis, chart.Line, s.numbers
 	}

@@ -156,7 +156,7 @@ func (e experimentView) against(
 func (e experimentView) figureAgainst(figure chartFigure, x, lines sweep.Axis, cells []*sweep.Cell) chart.Panel {
 	axis, style, places := e.layOutAxis(x)
 	panel := cellPanel(figure, axis)
-	panel.Title = figure.title() + when(e.isMix(), " of "+e.shortWhose()) + " by " + e.AxisLabel(x.Name)
+	panel.Title = figure.title() + when(e.isMix(), " of "+e.shortWhose()) + " by " + e.chartAxisName(x)
 	for _, value := range lines.Values {
 		panel.Series = append(panel.Series, chart.Series{Name: when(lines.Name != "", e.AxisLabel(lines.Name)+" "+value), Style: style})
 	}

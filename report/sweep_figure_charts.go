@@ -43,8 +43,11 @@ func (s cellSample) leadingP99() chartFigure { return leadingP99(s.EndToEnd != n
 func (s cellSample) spread(figure chartFigure) (spread sweep.Spread, ok bool) {
 	switch {
 	case figure == chartedMBps:
-		rate := s.BytesPerSec
-		return sweep.Spread{Median: rate.Median / units.MB, Low: rate.Low / units.MB, High: rate.High / units.MB, Interval: rate.Interval}, true
+		spread = s.BytesPerSec
+		spread.Median /= units.MB
+		spread.Low /= units.MB
+		spread.High /= units.MB
+		return spread, true
 	case figure == s.leadingP99():
 		spread = s.P99
 		spread.Median = s.Score(sweep.BestP99)

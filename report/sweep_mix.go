@@ -111,7 +111,7 @@ func (e experimentView) workloadsAgainst(x sweep.Axis, others []sweep.Axis, anch
 
 	panelOf := func(titled chartFigure, note string, pick func(cellSample) chartFigure) chart.Panel {
 		panel := cellPanel(titled, axis)
-		panel.Title = "each workload's " + titled.title() + " by " + e.AxisLabel(x.Name)
+		panel.Title = "each workload's " + titled.title() + " by " + e.chartAxisName(x)
 
 		var whiskers whiskerKinds
 		var placed []placedGoal

@@ -57,9 +57,14 @@ func followerLagChart(run *perf.Result) chart.Panel {
 		return panel
 	}
 
+	unit := float64(units.MB)
+	if every(run.Replication.Lag, func(p perf.LagPoint) bool { return p.Bytes < units.MB }) {
+		unit, panel.Y.Label = units.MB/1000, "lag (kB)"
+	}
+
 	var lag chart.Series
 	for _, p := range run.Replication.Lag {
-		lag.Points = append(lag.Points, chart.Point{X: p.At, Y: float64(p.Bytes) / units.MB})
+		lag.Points = append(lag.Points, chart.Point{X: p.At, Y: float64(p.Bytes) / unit})
 	}
 	panel.Series = []chart.Series{lag}
 	return panel

@@ -150,8 +150,8 @@ func (g goalLine) ends(c draw.Canvas, place placer) (from, to vg.Point) {
 	case g.atOnePlace():
 		from.X -= halfOfAShortLine
 		to.X += halfOfAShortLine
-	default:
-		from.X, to.X = min(from.X, c.Max.X), min(to.X, c.Max.X)
+	case to.X > c.Max.X && from.X < c.Max.X:
+		to = from.Add(to.Sub(from).Scale((c.Max.X - from.X) / (to.X - from.X)))
 	}
 	return from, to
 }
@@ -170,6 +170,7 @@ func (m goalMarks) Plot(c draw.Canvas, p *plot.Plot) {
 
 	place := placerOf(c, p)
 	taken := m.panel.inked(c, place)
+	uprights := m.panel.uprights(c, place)
 	overBars := slices.ContainsFunc(m.panel.Series, func(s Series) bool { return s.Style == Bars })
 	for _, line := range lines {
 		from, to := line.ends(c, place)
@@ -181,7 +182,15 @@ func (m goalMarks) Plot(c draw.Canvas, p *plot.Plot) {
 	}
 
 	for _, line := range lines {
-		if box, found := line.tagBox(c, place, taken); found {
+		box, found := line.tagBox(c, place, slices.Concat(taken, uprights))
+		if !found { // A tag may break an upright line, but it never covers data.
+			box, found = line.tagBox(c, place, taken)
+			if found {
+				fill(c, color.White, around(box.Min, box.Max, 1))
+			}
+		}
+
+		if found {
 			c.FillText(line.tagStyle(), box.Min, line.tag())
 			taken = append(taken, box)
 		}

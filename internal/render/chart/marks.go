@@ -2,6 +2,7 @@ package chart
 
 import (
 	"image/color"
+	"slices"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/vg"
@@ -26,7 +27,10 @@ func (p *Panel) marked(index, point int) bool {
 	const mostOfALine, mostOfAPanel, fewMarks = 40, 100, 6
 
 	s := p.Series[index]
-	if s.Style != Line || len(s.Points) < 2*fewMarks || len(s.Points) <= min(mostOfALine, mostOfAPanel/len(p.Series)) {
+	isLong := func(s Series) bool {
+		return s.Style == Line && len(s.Points) > min(mostOfALine, mostOfAPanel/len(p.Series))
+	}
+	if s.Style != Line || len(s.Points) < 2*fewMarks || !slices.ContainsFunc(p.Series, isLong) {
 		return s.Style == Dots || s.Style == Line
 	}
 
@@ -40,7 +44,7 @@ func (p *Panel) drawMark(c draw.Canvas, index int, at vg.Point) {
 	}
 
 	glyph := draw.GlyphStyle{Color: p.Series[index].pen(index).Color, Radius: 2.6, Shape: shapes[index%len(shapes)]}
-	if index == 0 && p.Series[index].Style == Line { // It shows around the marks of a line that lies on top of it.
+	if index == 0 && len(p.Series) > 1 && p.Series[index].Style == Line { // It shows around the marks of a line that lies on top of it.
 		glyph.Radius = 3.4
 	}
 	c.DrawGlyphNoClip(glyph, at)

@@ -96,7 +96,8 @@ func (l *layout) draw(c draw.Canvas) {
 		grid.Horizontal.Color = nil
 	}
 
-	l.plot.Add(shading(l.Shade), tinting(l.Bands), grid, rules(l.Moments), signs(l.Events), (*marks)(&l.Panel), goalMarks{&l.Panel, l.goals})
+	l.plot.Add(shading(l.Shade), tinting(l.Bands), grid, rules(l.Moments), signs(l.Events))
+	l.plot.Add((*marks)(&l.Panel), goalMarks{&l.Panel, l.goals})
 	c.Max.X -= l.textColumnWidth()
 	l.plot.Draw(l.drawAxisLabels(c))
 }

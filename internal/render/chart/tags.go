@@ -46,7 +46,7 @@ func (g goalLine) tagBox(c draw.Canvas, place placer, taken []vg.Rectangle) (box
 	return box, false
 }
 
-// inked returns boxes that cover the panel's data and its upright lines.
+// inked returns boxes that cover the panel's data.
 func (p *Panel) inked(c draw.Canvas, place placer) (boxes []vg.Rectangle) {
 	const markRadius = 3
 
@@ -72,7 +72,11 @@ func (p *Panel) inked(c draw.Canvas, place placer) (boxes []vg.Rectangle) {
 			}
 		}
 	}
+	return boxes
+}
 
+// uprights returns boxes that cover the lines of moments and events.
+func (p *Panel) uprights(c draw.Canvas, place placer) (boxes []vg.Rectangle) {
 	uprights := slices.Clone(p.Moments.At)
 	for _, events := range p.Events {
 		if events.haveLines() {
