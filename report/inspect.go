@@ -28,7 +28,7 @@ func (v inspectView) document() *document.Document {
 		brokers.Add(fmt.Sprint(b.ID), b.Address, b.Rack, units.Whole(b.Leaders), units.Whole(b.Replicas), inMB(b.Bytes))
 	}
 
-	section := document.Section{Table: brokers}
+	section := document.Section{Heading: "Brokers", Table: brokers}
 	if v.LeaderSkew > 0 {
 		section.Lines = []string{"Skew: the busiest broker has " + units.Grouped(v.LeaderSkew, 2) + "× the mean of leaders" +
 			when(v.DataSkew > 0, ", and the fullest "+units.Grouped(v.DataSkew, 2)+"× that of data") + "."}
@@ -36,17 +36,12 @@ func (v inspectView) document() *document.Document {
 
 	d.Add(section)
 	topics := table("topic", "partitions", "replicas", "out of sync", "size (MB)", "records/s", "MB/s")
-	var records, bytes float64
 	for _, t := range v.Topics {
 		topics.Add(t.Name, units.Whole(len(t.Partitions)), units.Whole(t.Replication), units.Whole(t.OutOfSync), inMB(t.Bytes),
 			units.Figure(t.RecordsPerSec), inMB(t.BytesPerSec))
-		records += t.RecordsPerSec
-		if t.BytesPerSec != nil {
-			bytes += *t.BytesPerSec
-		}
 	}
 
-	d.Add(document.Section{Table: topics})
+	d.Add(document.Section{Heading: "Topics", Table: topics})
 	if len(v.Topics) == 1 {
 		describeTopic(d, v.Topics[0])
 	}
@@ -61,14 +56,42 @@ func (v inspectView) document() *document.Document {
 		groups.Add(g.Name, g.State, units.Whole(g.Members), fmt.Sprint(g.Coordinator), partition, units.Whole(g.Lag))
 	}
 
-	d.Add(document.Section{Table: groups, Lines: v.Notes})
+	d.Add(document.Section{Heading: "Consumer groups", Table: groups})
+	d.Add(document.Section{Lines: v.Notes})
 	d.Warnings = v.Warnings
-	d.Answer = []string{units.Figure(records) + " records/s" + when(bytes > 0, ", "+mbps(bytes)+" MB/s as stored,") + " are arriving in " +
-		units.Plural(len(v.Topics), "topic") + "."}
-	if v.Interrupted {
-		d.Answer = append(d.Answer, interruptedText)
-	}
+	v.conclude(d)
 	return d
+}
+
+func (v inspectView) conclude(d *document.Document) {
+	var records, bytes float64
+	var partitions, outOfSync int
+	for _, t := range v.Topics {
+		records += t.RecordsPerSec
+		if t.BytesPerSec != nil {
+			bytes += *t.BytesPerSec
+		}
+		partitions += len(t.Partitions)
+		outOfSync += t.OutOfSync
+	}
+
+	stored := when(bytes > 0, mbps(bytes)+" MB/s as stored")
+	d.Figures = []document.Figure{
+		{Name: "Arriving", Value: units.Figure(records) + " records/s", Note: stored},
+		{Name: "Topics", Value: units.Whole(len(v.Topics)), Note: units.Plural(partitions, "partition")},
+		{Name: "Replicas out of sync", Value: units.Whole(outOfSync)},
+	}
+	d.Bad = outOfSync > 0
+
+	d.Outcome = ending{interrupted: v.Interrupted}.outcome()
+	d.Answer = nonEmpty(
+		units.Figure(records)+" records/s"+when(bytes > 0, ", "+stored+",")+" are arriving in "+units.Plural(len(v.Topics), "topic")+".",
+		when(v.Interrupted, interruptedText),
+	)
+	d.Hints = nonEmpty(
+		when(outOfSync > 0, "`kperf probe` shows whether one broker is the cause of the replicas that are out of sync."),
+		when(records > 0, "`kperf inspect --emit-scenario FILE` saves this load, and `kperf plan FILE` sizes a cluster for it."),
+	)
 }
 
 func describeTopic(d *document.Document, topic inspect.Topic) {
@@ -79,7 +102,7 @@ func describeTopic(d *document.Document, topic inspect.Topic) {
 			units.Whole(p.EndOffset), when(topic.Bytes != nil, inMB(&p.Bytes)))
 	}
 
-	d.Add(document.Section{Table: partitions})
+	d.Add(document.Section{Heading: "Partitions", Table: partitions})
 	s := topic.Sample
 	if s == nil {
 		return

@@ -11,18 +11,26 @@ import (
 	"github.com/kperf/kperf/sweep"
 )
 
+const stepsHeading = "Steps of the search"
+
 // limitView shows the search for one workload's rate.
 type limitView struct{ *sweep.Limit }
 
-// frame returns what the report of any search has, with no section yet.
-func (v limitView) frame(title string) *document.Document {
+// frame returns what the report of any search has, with no section yet. The goals are those of the deciding step.
+func (v limitView) frame(title string, goals []document.Goal) *document.Document {
 	conclusion := when(v.Interrupted, "Interrupted. ") + when(v.Failure != "", "Failed: "+v.Failure+". ") + v.Conclusion
 
 	return &document.Document{
 		Title:    title + v.underFaults() + when(len(v.Expect) > 0, " with "+strings.Join(v.Expect, " and ")),
 		Command:  v.Command,
-		Answer:   append([]string{conclusion}, nextLines(v.Limiter, v.Next)...),
-		Bad:      !v.Confirmed,
+		Outcome:  v.ending(len(goals) > 0).outcome(),
+		Answer:   []string{conclusion},
+		Bad:      !v.Confirmed || v.belowItsLoad(),
+		Goals:    goals,
+		Figures:  v.figures(),
+		Limiter:  v.limiter(),
+		Next:     nextSteps(v.Limiter, v.Next),
+		Hints:    v.hints(),
 		Warnings: warningsOf(v.Warnings...),
 		Settings: settingFacts(v.Settings),
 	}
@@ -33,7 +41,12 @@ func (v limitView) underFaults() string {
 }
 
 func (v limitView) document() *document.Document {
-	d := v.frame("The highest sustained rate")
+	var goals []document.Goal
+	if step := v.decidingStep(); step >= 0 {
+		goals = goalsOf("", v.Steps[step])
+	}
+
+	d := v.frame("The highest sustained rate", goals)
 	t := &document.Table{Columns: slices.Concat(
 		[]document.Column{{Title: "step"}},
 		numbers("asked (records/s)", "got (records/s)"),
@@ -58,7 +71,7 @@ func (v limitView) document() *document.Document {
 		)
 	}
 
-	d.Add(document.Section{Table: t})
+	d.Add(document.Section{Heading: stepsHeading, Table: t})
 	v.addBrokers(d)
 	return d
 }

@@ -2,36 +2,19 @@ package report
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/sweep"
 )
 
 // scaleView shows the search for how many times its own rates a mix can run at. It has at least one step.
 type scaleView struct{ limitView }
 
-// answerStep returns -1 if no step passed.
-func (v scaleView) answerStep() int {
-	return slices.IndexFunc(v.Trials, func(t sweep.Trial) bool { return t.Answer })
-}
-
-// breakingStep returns the last step at the lowest scale that failed above the answer, or -1.
-func (v scaleView) breakingStep() int {
-	step := -1
-	for i, trial := range v.Trials {
-		if !trial.Passed && trial.Scale > v.Scale && (step < 0 || trial.Scale <= v.Trials[step].Scale) {
-			step = i
-		}
-	}
-	return step
-}
-
 func (v scaleView) document() *document.Document {
-	d := v.frame("The highest sustained multiple of " + cmp.Or(v.Name, "the load"))
+	goals := newMixView(v.Mixes[v.decidingStep()]).goals()
+	d := v.frame("The highest sustained multiple of "+cmp.Or(v.Name, "the load"), goals)
+	d.SubjectKind = "workload"
 	d.Context = newMixView(v.Mixes[0]).context() + ", " + units.Plural(len(v.Mixes[0].Workloads), "workload")
-	d.Bad = d.Bad || v.Scale < 1
 
 	t := &document.Table{Columns: []document.Column{
 		{Title: "step"},
@@ -45,7 +28,7 @@ func (v scaleView) document() *document.Document {
 		trial := v.Trials[i]
 		t.Add(v.stepName(i), scaleText(trial.Scale), units.Figure(flow.RecordsPerSec), mbps(flow.BytesPerSec), v.outcome(trial))
 	}
-	d.Add(document.Section{Table: t})
+	d.Add(document.Section{Heading: stepsHeading, Table: t})
 
 	held := v.workloadsAt(v.answerStep(), "which held")
 	broke := v.workloadsAt(v.breakingStep(), "which did not hold")

@@ -1,20 +1,16 @@
 package report
 
-import "slices"
+import (
+	"slices"
 
-// groupBy gathers the elements that have the same key. The groups are in the order of their first elements.
-func groupBy[T any, K comparable](all []T, key func(T) K) (groups [][]T) {
-	places := map[K]int{}
-	for _, element := range all {
-		place, known := places[key(element)]
-		if !known {
-			place = len(groups)
-			places[key(element)] = place
-			groups = append(groups, nil)
-		}
-		groups[place] = append(groups[place], element)
-	}
-	return groups
+	"github.com/kperf/kperf/internal/render/lists"
+)
+
+func groupBy[T any, K comparable](all []T, key func(T) K) [][]T { return lists.GroupBy(all, key) }
+
+// nonEmpty returns the lines that say something.
+func nonEmpty(lines ...string) []string {
+	return only(lines, func(line string) bool { return line != "" })
 }
 
 // foremost returns at most so many elements, those that sort first, in the order that they had.

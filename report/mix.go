@@ -78,13 +78,15 @@ func (v mixView) document() *document.Document {
 	d := &document.Document{
 		Title:         v.title(),
 		Context:       v.context(),
-		Answer:        v.answer(),
-		Bad:           v.Failure != "" || !v.Met() || v.drill().unrecovered(),
+		Goals:         v.goals(),
+		SubjectKind:   "workload",
+		Figures:       v.figures(),
 		Warnings:      warningsOf(v.Warnings...),
 		Settings:      v.settingFacts(),
 		Command:       v.Command,
 		CommandInText: true,
 	}
+	v.conclude(d)
 
 	d.Add(v.workloadSection())
 	d.Add(document.Section{Facts: v.totals()})
@@ -98,7 +100,6 @@ func (v mixView) document() *document.Document {
 	d.Add(trafficSection(total))
 	d.Add(brokerMetricsSection(total))
 	d.Add(v.everyWorkloadSection())
-	d.Add(document.Section{Heading: "Expectations", Table: v.expectationTable(), Detail: true})
 	return d
 }
 
@@ -114,27 +115,26 @@ func (v mixView) title() string {
 
 func (v mixView) context() string { return clusterName(v.Cluster, v.Settings) }
 
-func (v mixView) answer() (lines []string) {
-	if v.Interrupted {
-		lines = append(lines, interruptedText)
+func (v mixView) goals() (goals []document.Goal) {
+	for _, w := range v.Workloads {
+		goals = append(goals, goalsOf(w.Name, w.Run)...)
 	}
+	return goals
+}
 
-	if v.Failure != "" {
-		lines = append(lines, "Failed. "+v.Failure)
-	}
-	lines = append(lines, v.drill().answer()...)
+func (v mixView) conclude(d *document.Document) {
+	concludeLoad(d, v.Interrupted, v.Failure, v.drill())
 
 	limiter := limitedBy(v.Verdict.Verdict)
 	switch {
 	case v.Failure != "" || v.Verdict.Limiter == "":
 	case v.Verdict.Workload != "":
-		lines = append(lines, fmt.Sprintf("%s was limited by %s: %s.", v.Verdict.Workload, limiter, v.Verdict.Evidence))
-		lines = append(lines, nextLines(v.Verdict.Limiter, v.Verdict.Next)...)
+		d.Limiter = fmt.Sprintf("%s was limited by %s: %s.", v.Verdict.Workload, limiter, v.Verdict.Evidence)
+		d.Next = nextSteps(v.Verdict.Limiter, v.Verdict.Next)
 	default:
-		lines = append(lines, fmt.Sprintf("Limited by %s: %s.", limiter, v.Verdict.Evidence))
+		d.Limiter = fmt.Sprintf("Limited by %s: %s.", limiter, v.Verdict.Evidence)
 	}
-
-	return append(lines, v.expectationLines()...)
+	d.Hints = loadHints(d, v.Verdict.Verdict, v.drill())
 }
 
 // failures says what went wrong in each workload. The answer has room only for the one that fared worst.

@@ -1,11 +1,13 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/kperf/kperf/internal/render/document"
+	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/planner"
@@ -34,7 +36,16 @@ func (v planView) warning(code planner.WarningCode) string {
 }
 
 func (v planView) document() *document.Document {
-	d := &document.Document{Title: v.title(), Context: v.context(), Answer: v.answer(), Bad: !v.Fits, Command: v.Command}
+	d := &document.Document{
+		Title:   v.title(),
+		Context: v.context(),
+		Outcome: ending{missed: !v.Fits}.outcome(),
+		Answer:  v.answer(),
+		Bad:     !v.Fits,
+		Figures: v.figures(),
+		Hints:   v.hints(),
+		Command: v.Command,
+	}
 
 	d.Add(document.Section{Heading: "Inputs", Facts: inputFacts(v.Inputs), Brief: true})
 	d.Add(document.Section{Heading: "Formulas", Facts: v.formulaFacts(), Brief: true})
@@ -49,8 +60,8 @@ func (v planView) document() *document.Document {
 
 	// A page starts with its answer, so what that rests on comes last there.
 	d.Add(document.Section{Heading: "Beside the rules of thumb", Table: v.rulesTable(), Lines: []string{rulesCaveat}, Detail: true})
-	d.Add(document.Section{Heading: "Inputs", Facts: inputFacts(v.Inputs), Detail: true})
-	d.Add(document.Section{Heading: "Each workload's own inputs", Table: v.workloadInputsTable(), Detail: true})
+	d.Add(document.Section{Heading: "Inputs", Groups: inputGroups(v.Inputs), Detail: true})
+	d.Add(document.Section{Heading: "Each workload's own inputs", Groups: v.workloadInputGroups(), Detail: true})
 	d.Add(document.Section{Heading: "Formulas", Facts: v.formulaFacts(), Detail: true})
 
 	for _, w := range v.Warnings {
@@ -100,6 +111,27 @@ func inputFacts(inputs []planner.Input) (facts []document.Fact) {
 		}
 	}
 	return facts
+}
+
+// inputGroups puts the inputs under the headings of the help.
+func inputGroups(inputs []planner.Input) (groups []document.Group) {
+	heading := func(input planner.Input) string {
+		row, _ := planinput.Find(input.Name) // One that this release does not know has no heading.
+		return cmp.Or(row.Group, "Other")
+	}
+
+	for _, members := range groupBy(inputs, heading) {
+		groups = append(groups, inputGroup(heading(members[0]), members))
+	}
+	return groups
+}
+
+func inputGroup(heading string, inputs []planner.Input) document.Group {
+	group := document.Group{Heading: heading}
+	for _, input := range inputs {
+		group.Facts = append(group.Facts, document.Fact{Name: input.Name + " (" + string(input.Source) + ")", Value: input.Value})
+	}
+	return group
 }
 
 func inputsText(inputs []planner.Input, source planner.Source) string {

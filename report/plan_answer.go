@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/planner"
@@ -20,7 +21,44 @@ func (v planView) answer() []string {
 		lines = append(lines, "A measurement did not reach the cluster's limit, so far fewer brokers may do.")
 	}
 	lines = append(lines, "Controllers are not counted.")
-	return slices.DeleteFunc(lines, func(line string) bool { return line == "" })
+	return nonEmpty(lines...)
+}
+
+// figures is empty for a plan that does not fit, since there is nothing to buy.
+func (v planView) figures() []document.Figure {
+	if !v.Fits {
+		return nil
+	}
+
+	size, kind := v.disk()
+	purchase := document.Figure{
+		Name:  either(v.hasInput("brokers"), "The cluster", "What to buy"),
+		Value: v.machines(v.Brokers),
+		Note:  when(!v.hasManagedDisk(), "each with "+size+" of "+kind),
+	}
+	capacity := document.Figure{
+		Name:  "What it carries",
+		Value: units.Short(v.MaxMBpsAsPriced) + " MB/s",
+		Note:  when(!v.reversed(), "the peak is "+units.Short(v.TargetMBps)+" MB/s"),
+	}
+	return []document.Figure{purchase, v.costFigure(), capacity}
+}
+
+// hints say how to make the plan firmer, or how to find one that fits.
+func (v planView) hints() []string {
+	switch {
+	case !v.Fits && v.BrokersNeeded > v.Brokers && v.hasInput("brokers"):
+		return []string{"Leave out `--brokers` to see what this load needs, and what that costs."}
+	case !v.Fits:
+		return []string{"Plan with larger machines, or with less load on one cluster."}
+	}
+
+	measured := slices.ContainsFunc(v.Inputs, func(input planner.Input) bool { return input.Source == planner.Measured })
+	return nonEmpty(
+		when(v.MonthlyCost.Brokers == 0, "For the brokers' cost, name a machine type with `--hardware`, or give `--broker-price`."),
+		when(!measured, "To rest the plan on measurements, run `kperf sweep calibrate` on such brokers and give its result to `--from`."),
+		"Test the cluster before it goes live: `--emit-scenario FILE` writes this load, and `kperf run FILE` sends it.",
+	)
 }
 
 // machines names so many of the plan's brokers.

@@ -122,13 +122,10 @@ func (v planView) addSettings(d *document.Document) {
 	const longestName = 20
 
 	brief := document.Section{Heading: heading, Brief: true}
-	detail := document.Section{Heading: heading, Detail: true, Table: v.workloadSettingsTable()}
+	detail := document.Section{Heading: heading, Detail: true, Facts: factsToApply(v.Apply), Groups: v.workloadSettingGroups()}
 
 	if len(v.Apply) > 0 {
 		brief.Facts = []document.Fact{{Name: "topic", Value: settingsText(v.Apply)}}
-	}
-	for _, setting := range v.Apply {
-		detail.Facts = append(detail.Facts, document.Fact(setting))
 	}
 
 	listed, rest := v.largestWorkloads(mostWorkloadsInText)

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"cmp"
+	"slices"
 	"strings"
 
 	"github.com/kperf/kperf/internal/render/document"
@@ -8,7 +10,12 @@ import (
 	"github.com/kperf/kperf/planner"
 )
 
-const partialMark = " (partial)"
+const (
+	partialMark   = " (partial)"
+	usersCurrency = "in your currency"
+)
+
+var priceInputs = []string{"broker-price", "disk-price", "cross-zone-price", "tiered-price"}
 
 // costPart is one line of a bill.
 type costPart struct {
@@ -27,9 +34,22 @@ func costParts(cost planner.Cost) []costPart {
 	}
 }
 
-// moneyText prints an amount of a cost, with its currency if it has one.
-func moneyText(amount float64, of planner.Cost) string {
-	return strings.TrimSpace(units.Figure(amount) + " " + of.Currency)
+// givenPrices reports whether any price is the user's own.
+func (v planView) givenPrices() bool {
+	return slices.ContainsFunc(v.Inputs, func(input planner.Input) bool {
+		return input.Source == planner.Given && slices.Contains(priceInputs, input.Name)
+	})
+}
+
+// currency names that of a cost. If no machine type gives one, it is that of the user's prices, which kperf cannot name.
+// With none of those either, the only price is the assumed one of traffic between zones, which is in dollars.
+func (v planView) currency(of planner.Cost) string {
+	return cmp.Or(of.Currency, either(v.givenPrices(), usersCurrency, "USD"))
+}
+
+// moneyText prints an amount of a cost, with its currency.
+func (v planView) moneyText(amount float64, of planner.Cost) string {
+	return units.Figure(amount) + " " + v.currency(of)
 }
 
 // costCell prints an amount of a cost, in a column whose title has the plan's currency.
@@ -37,22 +57,49 @@ func (v planView) costCell(amount float64, of planner.Cost) string {
 	if of.Total == 0 {
 		return when(of.Partial, "no price")
 	}
-	return either(of.Currency == v.MonthlyCost.Currency, units.Figure(amount), moneyText(amount, of)) + when(of.Partial, partialMark)
+	return either(of.Currency == v.MonthlyCost.Currency, units.Figure(amount), v.moneyText(amount, of)) + when(of.Partial, partialMark)
 }
 
 func (v planView) costTitle() string {
-	return either(v.MonthlyCost.Currency == "", "cost", v.MonthlyCost.Currency) + " a month"
+	currency := v.currency(v.MonthlyCost)
+	return either(currency == usersCurrency, "a month, "+currency, currency+" a month")
+}
+
+// costPer prints the plan's cost for a period, such as "1,752 USD a month".
+func (v planView) costPer(period string, months float64) string {
+	amount := units.Figure(months * v.MonthlyCost.Total)
+	currency := v.currency(v.MonthlyCost)
+	return either(currency == usersCurrency, amount+" a "+period+" "+currency, amount+" "+currency+" a "+period)
 }
 
 func (v planView) costSentence() string {
 	cost := v.MonthlyCost
-	switch {
-	case cost.Total == 0:
+	if cost.Total == 0 {
 		return when(cost.Partial, "It has no price.")
-	case cost.Partial:
-		return "It costs " + moneyText(cost.Total, cost) + " a month (partial: it leaves out " + cost.Unpriced + ")."
 	}
-	return "It costs " + moneyText(cost.Total, cost) + " a month."
+	return "It costs " + v.costPer("month", 1) + when(cost.Partial, " (partial: it leaves out "+cost.Unpriced+")") + "." + v.dollarsSentence()
+}
+
+// dollarsSentence points out the assumed price that a total adds to prices of the user's own.
+func (v planView) dollarsSentence() string {
+	assumed := func(input planner.Input) bool {
+		return input.Name == "cross-zone-price" && input.Source == planner.Assumed
+	}
+	mixed := v.currency(v.MonthlyCost) == usersCurrency && v.MonthlyCost.CrossZone > 0 && slices.ContainsFunc(v.Inputs, assumed)
+	return when(mixed, " That takes traffic between zones at "+v.Input("cross-zone-price")+
+		" USD a GB, so give --cross-zone-price if your prices are not in USD.")
+}
+
+func (v planView) costFigure() document.Figure {
+	const name = "What it costs"
+
+	switch cost := v.MonthlyCost; {
+	case cost.Total == 0:
+		return document.Figure{Name: name, Value: "no price"}
+	case cost.Partial:
+		return document.Figure{Name: name, Value: v.costPer("month", 1) + partialMark, Note: "it leaves out " + cost.Unpriced}
+	}
+	return document.Figure{Name: name, Value: v.costPer("month", 1), Note: v.costPer("year", 12)}
 }
 
 func (v planView) costFacts() []document.Fact {
@@ -69,8 +116,8 @@ func (v planView) costFacts() []document.Fact {
 	}
 
 	mark := when(cost.Partial, partialMark)
-	bill := moneyText(cost.Total, cost) + " a month" + mark + ": " + strings.Join(parts, ", ") +
-		when(cost.Partial, "; not priced: "+cost.Unpriced) + "; " + units.Figure(12*cost.Total) + " a year" + mark
+	bill := v.costPer("month", 1) + mark + ": " + strings.Join(parts, ", ") +
+		when(cost.Partial, "; not priced: "+cost.Unpriced) + "; " + v.costPer("year", 12) + mark
 	facts := []document.Fact{{Name: "Cost", Value: bill}}
 
 	if origin := priceOrigin(v.Machine.Region, v.Machine.Date); origin != "" {

@@ -48,7 +48,7 @@ func (v planView) rankSentence() string {
 	if whole := v.firstWhollyPriced(); whole >= 0 {
 		o := v.Options[whole]
 		sentence += fmt.Sprintf(" The cheapest with everything priced is %s × %s, at %s.",
-			units.Whole(o.Brokers), o.Hardware, moneyText(o.MonthlyCost.Total, o.MonthlyCost))
+			units.Whole(o.Brokers), o.Hardware, v.moneyText(o.MonthlyCost.Total, o.MonthlyCost))
 	}
 	return sentence
 }

@@ -109,7 +109,7 @@ func TestAPlanSaysWhatTheDiskThatItBuysCarries(t *testing.T) {
 
 func TestEveryFormatCallsAPartialCostPartial(t *testing.T) {
 	plan := planOf(t, smallPlan)
-	wantInProse(t, plan, "It costs 1,752 a month (partial: it leaves out brokers, disk).", "21,024 a year (partial)")
+	wantInProse(t, plan, "It costs 1,752 USD a month (partial: it leaves out brokers, disk).", "21,024 USD a year (partial)")
 
 	row := planRows(t, plan)[0]
 	if row["cost_partial"] != "true" || row["cost_unpriced"] != "brokers, disk" {
@@ -172,7 +172,7 @@ func TestAPartialWinnerIsShownBesideTheCheapestThatIsWhollyPriced(t *testing.T) 
 
 func TestAPlanOfTheFirstReleaseShowsNoFalseFigure(t *testing.T) {
 	data, _ := fixture(t, "plan.json")
-	wantInProse(t, savedPlan(t, "plan.json"), "It costs 13,318 a month.", "That carries up to 200 MB/s; with the largest disk, 273 MB/s.")
+	wantInProse(t, savedPlan(t, "plan.json"), "It costs 13,318 a month in your currency.", "That carries up to 200 MB/s; with the largest disk, 273 MB/s.")
 	wantNotInProse(t, savedPlan(t, "plan.json"), "partial", "Batches")
 
 	result, err := report.Read([]byte(strings.Replace(string(data), `"brokers": 2400,`, "", 1)))

@@ -80,40 +80,25 @@ func (v planView) shareNote() string {
 	return "Brokers are shared out by their tightest resource, and disks by bytes stored."
 }
 
-// workloadSettingsTable has a column for each setting that any workload has.
-func (v planView) workloadSettingsTable() *document.Table {
-	var names []string
-	for _, w := range v.Workloads {
-		for _, setting := range w.Apply {
-			if !slices.Contains(names, setting.Name) {
-				names = append(names, setting.Name)
-			}
-		}
+func factsToApply(settings []planner.Setting) (facts []document.Fact) {
+	for _, setting := range settings {
+		facts = append(facts, document.Fact(setting))
 	}
-
-	t := table("workload", names...)
-	for _, w := range v.Workloads {
-		cells := make([]string, len(names))
-		for _, setting := range w.Apply {
-			cells[slices.Index(names, setting.Name)] = setting.Value
-		}
-		t.Add(append([]string{w.Name}, cells...)...)
-	}
-	return t
+	return facts
 }
 
-func (v planView) workloadInputsTable() *document.Table {
-	t := table("workload")
-	for _, source := range inputSources {
-		t.Columns = append(t.Columns, document.Column{Title: string(source)})
-	}
-
+func (v planView) workloadSettingGroups() (groups []document.Group) {
 	for _, w := range v.Workloads {
-		cells := []string{w.Name}
-		for _, source := range inputSources {
-			cells = append(cells, inputsText(w.Inputs, source))
-		}
-		t.Add(cells...)
+		groups = append(groups, document.Group{Heading: w.Name, Facts: factsToApply(w.Apply)})
 	}
-	return t
+	return groups
+}
+
+func (v planView) workloadInputGroups() (groups []document.Group) {
+	for _, w := range v.Workloads {
+		if len(w.Inputs) > 0 {
+			groups = append(groups, inputGroup(w.Name, w.Inputs))
+		}
+	}
+	return groups
 }

@@ -30,6 +30,13 @@ func (v probeView) document() *document.Document {
 		Warnings: v.Warnings, Answer: v.answer(), Bad: len(v.Suspects) > 0,
 	}
 
+	end := ending{interrupted: v.Interrupted, missed: len(v.Suspects) > 0, asked: true, doubtful: v.incomplete()}
+	d.Outcome = end.outcome()
+	if d.Outcome == document.Pass {
+		d.Hints = []string{"A probe compares brokers with each other under a trickle of load. " +
+			"If the whole cluster is slow, `kperf e2e` shows what limits it under load."}
+	}
+
 	d.Context = units.Plural(len(v.Brokers), "broker") + ", " + units.Seconds(v.Seconds)
 	legend := "Times are medians, in ms."
 	if v.WrittenBytes > 0 {
@@ -96,6 +103,10 @@ func (v probeView) symptom(broker int32) probe.Symptom {
 	return ""
 }
 
+func (v probeView) incomplete() bool {
+	return slices.ContainsFunc(v.Warnings, func(w warning.Warning) bool { return w.Code == warning.ProbeIncomplete })
+}
+
 func (v probeView) answer() (lines []string) {
 	if v.Interrupted {
 		lines = append(lines, interruptedText)
@@ -107,7 +118,7 @@ func (v probeView) answer() (lines []string) {
 		return lines
 	}
 
-	if slices.ContainsFunc(v.Warnings, func(w warning.Warning) bool { return w.Code == warning.ProbeIncomplete }) {
+	if v.incomplete() {
 		return []string{"No broker stands out in what could be checked, but the probe was incomplete."}
 	}
 	return []string{"No broker stands out: none is down, out of sync, or slower than the others" +

@@ -20,18 +20,20 @@ func (v runView) document() *document.Document {
 	d := &document.Document{
 		Title:    v.title(),
 		Context:  v.context(),
-		Answer:   v.answer(),
-		Bad:      v.Failure != "" || !v.Met() || v.drill().unrecovered(),
+		Goals:    goalsOf("", v.Result),
+		Figures:  v.figures(),
 		Warnings: warningsOf(v.Warnings...),
 		Settings: settingFacts(v.Settings),
 		Command:  v.Command,
 	}
+	v.conclude(d)
 
 	d.Add(document.Section{Facts: v.facts(), Table: v.latencyTable()})
 	d.Add(document.Section{Lines: errorLines(v.Result)})
 	if v.Consume != nil && v.Rebalance == nil {
 		members := v.Consume.Members
-		d.Add(document.Section{Table: v.memberTable(), Detail: len(members) > mostMembersShown || v.Produce != nil && len(members) == 1})
+		detail := len(members) > mostMembersShown || v.Produce != nil && len(members) == 1
+		d.Add(document.Section{Heading: "Consumers", Table: v.memberTable(), Detail: detail})
 	}
 	d.Add(document.Section{Table: rebalanceTable(v.Rebalance)})
 	v.drill().addSections(d)
@@ -42,26 +44,14 @@ func (v runView) document() *document.Document {
 	return d
 }
 
-func (v runView) answer() (lines []string) {
-	if v.Interrupted {
-		lines = append(lines, interruptedText)
-	}
-
-	if v.Failure != "" {
-		lines = append(lines, "Failed. "+v.Failure)
-	}
-	lines = append(lines, v.drill().answer()...)
+func (v runView) conclude(d *document.Document) {
+	concludeLoad(d, v.Interrupted, v.Failure, v.drill())
 
 	if v.Failure == "" && v.Verdict.Limiter != "" {
-		lines = append(lines, fmt.Sprintf("%s MB/s, limited by %s: %s.",
-			mbps(v.Flow().BytesPerSec), limitedBy(v.Verdict), v.Verdict.Evidence))
-		lines = append(lines, nextLines(v.Verdict.Limiter, v.Verdict.Next)...)
+		d.Limiter = fmt.Sprintf("%s MB/s, limited by %s: %s.", mbps(v.Flow().BytesPerSec), limitedBy(v.Verdict), v.Verdict.Evidence)
+		d.Next = nextSteps(v.Verdict.Limiter, v.Verdict.Next)
 	}
-
-	for _, e := range v.Expectations {
-		lines = append(lines, fmt.Sprintf("%s %s: %s", outcomeMark(e.Met), e.Expression, e.Observed))
-	}
-	return lines
+	d.Hints = loadHints(d, v.Verdict, v.drill())
 }
 
 var modeTitles = map[perf.Mode]string{

@@ -19,12 +19,9 @@ func limitedBy(v perf.Verdict) string {
 	return limiterName(v.Limiter) + when(v.Resource != "", " ("+string(v.Resource)+")")
 }
 
-// nextLines returns what to try next, if there is any advice. That for the generator is in a warning already.
-func nextLines(limiter perf.Limiter, next string) []string {
-	if next == "" || limiter == perf.ByGenerator {
-		return nil
-	}
-	return []string{"Next: " + next}
+// nextSteps returns what to try next, if there is any advice. That for the generator is in a warning already.
+func nextSteps(limiter perf.Limiter, next string) []string {
+	return nonEmpty(when(limiter != perf.ByGenerator, next))
 }
 
 func limiterName(l perf.Limiter) string {
@@ -100,8 +97,6 @@ const interruptedText = "Interrupted: this result is partial."
 func afterWarmup(saved *settings.Config) string {
 	return when(saved.Warmup > 0, ", after "+units.DurationText(saved.Warmup)+" of warm-up")
 }
-
-func outcomeMark(met bool) string { return either(met, "✓ met", "✗ missed") }
 
 func checkText(e *perf.EndToEnd) string {
 	return fmt.Sprintf("%s lost, %s duplicated", units.Whole(e.Lost), units.Whole(e.Duplicated)) +

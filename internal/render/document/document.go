@@ -10,45 +10,40 @@ import (
 	"github.com/kperf/kperf/internal/warning"
 )
 
-// Document is the content of a report, with no layout.
+// Document is the content of a report, with no layout. A page has its parts in this order. A terminal has
+// the sections first and the outcome last, where the eye ends up.
 type Document struct {
-	Title    string
-	Context  string   // Context says what was run, and where.
-	Answer   []string // Answer comes first on a page, and last on a terminal, where the eye ends up.
-	Bad      bool     // Bad marks the answer as bad news.
-	Outcome  Outcome
-	Goals    []Goal
-	Limiter  string   // Limiter says what held the run back, and on what evidence.
-	Next     []string // Next says what to do about it.
-	Sections []Section
+	Title   string
+	Context string // Context says what was run, and where.
+	Outcome Outcome
+	Answer  []string
+	Bad     bool // Bad marks the answer as bad news, even if there is no outcome.
+	Goals   []Goal
+	// SubjectKind is what the goals' subjects are, such as "workload".
+	SubjectKind string
+	Figures     []Figure
+	Limiter     string   // Limiter says in a sentence what held the run back, and on what evidence.
+	Next        []string // Next says what to do about it.
+	// Hints follow Next on a page. They are general advice, of which a terminal's user would tire.
+	Hints    []string
 	Warnings []warning.Warning
+	Sections []Section
+	// Settings go by their canonical names. One that holds for only a part of the result is named as in "orders: linger".
 	Settings []Fact
 	Command  string
 	// CommandInText shows the command on a terminal too. A page always has it.
 	CommandInText bool
 }
 
-// Outcome is whether a result did what was asked of it. It is empty if nothing was asked.
-type Outcome string
+// Figure is one of the few numbers that a page shows in large type. A terminal has them in its sections.
+type Figure struct{ Name, Value, Note string }
 
-// The outcomes.
-const (
-	Pass Outcome = "PASS"
-	Fail Outcome = "FAIL"
-)
-
-// Goal is an expectation beside the figure that was measured.
-type Goal struct {
-	Subject  string // Subject names the workload or the cell, if the result has several.
-	Wanted   string
-	Observed string
-	Met      bool
-}
-
-// Section is a part of a report. Its pieces appear in this order.
+// Section is a part of a report. Its pieces appear in this order. An HTML page folds it under its heading,
+// so one with no heading is always in sight.
 type Section struct {
 	Heading string
 	Facts   []Fact
+	Groups  []Group // Only a page has these.
 	Table   *Table
 	Lines   []string
 	// Detail is left out on a terminal.
@@ -59,6 +54,12 @@ type Section struct {
 
 // Fact is a name and its value.
 type Fact struct{ Name, Value string }
+
+// Group is some facts under a heading of their own.
+type Group struct {
+	Heading string
+	Facts   []Fact
+}
 
 // Table has one unit in each column.
 type Table struct {
@@ -84,7 +85,7 @@ func (d *Document) Add(section Section) {
 	if section.Table != nil && len(section.Table.Rows) == 0 {
 		section.Table = nil
 	}
-	if section.Table != nil || len(section.Facts)+len(section.Lines) > 0 {
+	if section.Table != nil || len(section.Facts)+len(section.Groups)+len(section.Lines) > 0 {
 		d.Sections = append(d.Sections, section)
 	}
 }
@@ -115,24 +116,27 @@ func cellAt(row []string, column int) string {
 	return row[column]
 }
 
-// closingSections returns the sections of a page, followed by the warnings and the settings.
-func (d *Document) closingSections() []Section {
-	warnings := Section{Heading: "Warnings"}
-	for _, warning := range d.Warnings {
-		warnings.Facts = append(warnings.Facts, Fact{string(warning.Code), warning.Message})
-	}
-
-	settings := &Table{Columns: []Column{{Title: "setting"}, {Title: "value"}}}
-	for _, setting := range d.Settings {
-		settings.Add(setting.Name, setting.Value)
-	}
-
+// pageSections returns the detail of a page: its sections, the goals that its top has no room for, and the settings.
+func (d *Document) pageSections() []Section {
 	isBrief := func(s Section) bool { return s.Brief }
 	whole := Document{Sections: slices.DeleteFunc(slices.Clone(d.Sections), isBrief)}
-	whole.Add(warnings)
-	whole.Add(Section{Heading: "Effective settings", Table: settings})
+
+	if len(d.Goals) > mostLeadingGoals {
+		whole.Add(Section{Heading: everyGoal, Table: d.goalTable(d.missesFirst())})
+	}
+	whole.Add(Section{Heading: "Effective settings", Groups: groupSettings(d.Settings)})
 	return whole.Sections
 }
+
+// The headings that HTML and Markdown share.
+const (
+	limiterHeading = "What limited it"
+	nextHeading    = "What to do next"
+	commandHeading = "To repeat it"
+)
+
+// advice is what a page says to do next.
+func (d *Document) advice() []string { return slices.Concat(d.Next, d.Hints) }
 
 // Printable replaces control characters, which could move a terminal's cursor or break a table's row.
 func Printable(text string) string {

@@ -2,6 +2,7 @@ package document
 
 import (
 	"bufio"
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -22,45 +23,96 @@ func escape(text string) string {
 	return blockStart.ReplaceAllString(text, `$1\$2$3`)
 }
 
-// WriteMarkdown lays the report out in GitHub's Markdown.
+// markdownPage gathers the first error of a table. Flush reports that of any other write.
+type markdownPage struct {
+	out *bufio.Writer
+	err error
+}
+
+// WriteMarkdown lays the report out in GitHub's Markdown, in the order of the HTML page.
 func (d *Document) WriteMarkdown(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	paragraph := func(format, text string) {
-		if text != "" {
-			fmt.Fprintf(out, format+"\n\n", escape(text))
-		}
+	page := &markdownPage{out: bufio.NewWriter(w)}
+
+	page.paragraphs("# %s", d.Title)
+	page.paragraphs("%s", d.Context)
+	page.paragraphs("## %s", d.outcomeLine())
+	page.paragraphs("**%s**", d.Answer...)
+	page.paragraphs("%s", d.standIn())
+
+	goals, rest := d.leadingGoals()
+	if len(goals) > 0 {
+		page.table(d.goalTable(goals))
+		page.paragraphs("%s", rest)
 	}
 
-	paragraph("# %s", d.Title)
-	paragraph("%s", d.Context)
-	for _, line := range d.Answer {
-		paragraph("**%s**", line)
+	var figures []Fact
+	for _, figure := range d.Figures {
+		figures = append(figures, Fact{figure.Name, strings.TrimSuffix(figure.Value+"; "+figure.Note, "; ")})
+	}
+	page.facts(figures)
+
+	var warnings []Fact
+	for _, warning := range d.Warnings {
+		warnings = append(warnings, Fact{string(warning.Code), warning.Message})
 	}
 
-	for _, s := range d.closingSections() {
-		paragraph("## %s", s.Heading)
-		for _, fact := range s.Facts {
-			fmt.Fprintf(out, "- **%s**: %s\n", escape(fact.Name), escape(fact.Value))
-		}
-		if len(s.Facts) > 0 {
-			fmt.Fprintln(out)
-		}
+	var lead Document
+	if d.Limiter != "" {
+		lead.Add(Section{Heading: limiterHeading, Lines: []string{d.Limiter}})
+	}
+	lead.Add(Section{Heading: nextHeading, Lines: d.advice()})
+	lead.Add(Section{Heading: "Warnings", Facts: warnings})
+	for _, section := range lead.Sections {
+		page.section(section)
+	}
 
-		if s.Table != nil {
-			if err := s.Table.filled().markdown(out); err != nil {
-				return err
-			}
-			fmt.Fprintln(out)
+	for i, section := range d.pageSections() {
+		if i == 0 { // It would otherwise read as a part of the warnings.
+			section.Heading = cmp.Or(section.Heading, "Details")
 		}
-
-		for _, line := range s.Lines {
-			paragraph("%s", line)
-		}
+		page.section(section)
 	}
 
 	if d.Command != "" {
 		// An indented block has no fence for the command to break out of.
-		fmt.Fprintf(out, "## To repeat it\n\n    %s\n", Printable(d.Command))
+		fmt.Fprintf(page.out, "## %s\n\n    %s\n", commandHeading, Printable(d.Command))
 	}
-	return out.Flush()
+	return cmp.Or(page.err, page.out.Flush())
+}
+
+func (p *markdownPage) section(s Section) {
+	p.paragraphs("## %s", s.Heading)
+	p.facts(s.Facts)
+
+	for _, group := range s.Groups {
+		p.paragraphs("### %s", group.Heading)
+		p.facts(group.Facts)
+	}
+
+	if s.Table != nil {
+		p.table(s.Table)
+	}
+	p.paragraphs("%s", s.Lines...)
+}
+
+func (p *markdownPage) paragraphs(format string, texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			fmt.Fprintf(p.out, format+"\n\n", escape(text))
+		}
+	}
+}
+
+func (p *markdownPage) facts(facts []Fact) {
+	for _, fact := range facts {
+		fmt.Fprintf(p.out, "- **%s**: %s\n", escape(fact.Name), escape(fact.Value))
+	}
+	if len(facts) > 0 {
+		fmt.Fprintln(p.out)
+	}
+}
+
+func (p *markdownPage) table(t *Table) {
+	p.err = cmp.Or(p.err, t.filled().markdown(p.out))
+	fmt.Fprintln(p.out)
 }

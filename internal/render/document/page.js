@@ -1,6 +1,6 @@
 // A click on a column's title sorts its table. Numbers sort by value, and empty cells go last.
 const collator = new Intl.Collator(undefined, { numeric: true });
-for (const title of document.querySelectorAll("th")) {
+for (const title of document.querySelectorAll(".scroll th")) {
   title.addEventListener("click", () => {
     const body = title.closest("table").tBodies[0];
     const direction = title.getAttribute("aria-sort") === "ascending" ? -1 : 1;
@@ -15,3 +15,10 @@ for (const title of document.querySelectorAll("th")) {
     for (const { row } of rows) body.append(row);
   });
 }
+
+// Paper has every fold open. The screen gets them back as they were.
+addEventListener("beforeprint", () => {
+  const closed = document.querySelectorAll("details:not([open])");
+  for (const fold of closed) fold.open = true;
+  addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
+});

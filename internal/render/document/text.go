@@ -18,8 +18,9 @@ const (
 // it was made.
 var columns = &runewidth.Condition{}
 
-// WriteText lays the report out in 80 columns.
+// WriteText lays the report out in 80 columns. It uses colour only if w is a [ColourTerminal].
 func (d *Document) WriteText(w io.Writer) error {
+	paint := PainterFor(w)
 	out := bufio.NewWriter(w)
 	write := func(text string) { _, _ = out.WriteString(text) } // Flush reports any error.
 
@@ -45,13 +46,27 @@ func (d *Document) WriteText(w io.Writer) error {
 		write("\n")
 	}
 	for _, warning := range d.Warnings {
-		write(Wrap(warning.Message+" ["+string(warning.Code)+"]", "! ", indent))
+		write(paint(Yellow, Wrap(warning.Message+" ["+string(warning.Code)+"]", "! ", indent)))
 	}
 
-	if len(d.Answer) > 0 {
-		write("\n" + wrapAll(d.Answer, "", indent))
+	if answer := d.answerText(paint); answer != "" {
+		write("\n" + answer)
 	}
 	return out.Flush()
+}
+
+func (d *Document) answerText(paint Painter) string {
+	var text strings.Builder
+	text.WriteString(wrapAll(d.Answer, "", indent))
+	text.WriteString(Wrap(d.Limiter, "", indent))
+	text.WriteString(wrapAll(d.Next, "Next: ", indent))
+
+	missed, met := d.goalLines()
+	text.WriteString(paint(Red, wrapAll(missed, "", indent)))
+	text.WriteString(paint(Green, wrapAll(met, "", indent)))
+
+	text.WriteString(paint(d.Outcome.colour(), Wrap(d.outcomeLine(), "", indent)))
+	return text.String()
 }
 
 // text returns the section's heading, and under it the section's pieces with a blank line between them.
