@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/files"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/report"
 )
 
@@ -64,7 +65,7 @@ func (a *app) deliver(out output, render renderer, complete bool) (saved []strin
 		out.printApache()
 		err = errors.Join(err, a.stdout.failure())
 	} else {
-		err = errors.Join(err, render(a.Out, out.format))
+		err = errors.Join(err, a.print(render, out.format))
 		a.saySaved(saved)
 	}
 
@@ -72,6 +73,26 @@ func (a *app) deliver(out output, render renderer, complete bool) (saved []strin
 		return saved, outputError{err}
 	}
 	return saved, nil
+}
+
+// print writes a result to standard output. Data keeps a user's text exactly, so on a terminal its control characters
+// are taken out here.
+func (a *app) print(render renderer, format report.Format) error {
+	if format == report.Text || !isTerminal(a.stdout.to) {
+		return render(colouredLike(a.Out, a.stdout.to), format)
+	}
+
+	var data strings.Builder
+	if err := render(&data, format); err != nil {
+		return err
+	}
+
+	lines := strings.Split(data.String(), "\n")
+	for i, line := range lines {
+		lines[i] = document.Printable(line)
+	}
+	_, err := io.WriteString(a.Out, strings.Join(lines, "\n"))
+	return err
 }
 
 func (a *app) saySaved(paths []string) {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
@@ -104,7 +105,7 @@ func (a *app) warnOfAttempts() {
 func (a *app) warn(message string) {
 	if !a.warned[message] {
 		a.warned[message] = true
-		a.status.say("kperf: warning: " + message)
+		a.status.alert(document.Yellow, "kperf: warning: "+message)
 	}
 }
 
@@ -115,7 +116,7 @@ func (a *app) fail(message string) {
 		if a.linked {
 			prefix = "kperf: ERROR: "
 		}
-		a.status.say(strings.TrimRight(prefix+line, " \n"))
+		a.status.alert(document.Red, strings.TrimRight(prefix+line, " \n"))
 		prefix = ""
 	}
 }

@@ -13,16 +13,19 @@ import (
 )
 
 // status writes to standard error: messages, and on a terminal one line of progress that is rewritten in place.
-// It uses no colour and no escape sequence, so NO_COLOR has nothing to turn off.
+// Rewriting needs no escape sequence, so it goes on under NO_COLOR.
 type status struct {
-	out  io.Writer
-	live bool
+	out   io.Writer
+	live  bool
+	paint document.Painter
 
 	mu    sync.Mutex
 	shown int // columns of the line of progress
 }
 
-func newStatus(out io.Writer) *status { return &status{out: out, live: terminalWidth(out) > 0} }
+func newStatus(out io.Writer) *status {
+	return &status{out: out, live: terminalWidth(out) > 0, paint: document.PainterFor(colouredLike(out, out))}
+}
 
 // terminalWidth is 0 for anything but a terminal that can rewrite a line.
 func terminalWidth(w io.Writer) int {
@@ -34,13 +37,20 @@ func terminalWidth(w io.Writer) int {
 	return max(width, 0)
 }
 
-// say keeps the lock from wiping the line of progress until the message is out, because another goroutine may redraw that line.
-func (s *status) say(message string) {
+func (s *status) say(message string) { s.print(document.Printable(message)) }
+
+// alert says a warning or a failure, in colour where the stream shows it.
+func (s *status) alert(colour document.Colour, message string) {
+	s.print(s.paint(colour, document.Printable(message)))
+}
+
+// print keeps the lock from wiping the line of progress until the line is out, because another goroutine may redraw it.
+func (s *status) print(line string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 
 	s.redraw("")
-	fmt.Fprintln(s.out, document.Printable(message))
+	fmt.Fprintln(s.out, line)
 }
 
 func (s *status) clear() { s.show("") }
