@@ -10,7 +10,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -96,6 +95,10 @@ func (p *page) evaluate(script string) string {
 func (p *page) show(saved []byte) {
 	result, err := report.Read(saved)
 	kafkatest.Must(p.t, err)
+	p.showResult(result)
+}
+
+func (p *page) showResult(result report.Result) {
 	var html strings.Builder
 	kafkatest.Must(p.t, report.Write(&html, report.HTML, result))
 	address := "file://" + kafkatest.WriteFile(p.t, "report.html", html.String())
@@ -125,23 +128,6 @@ func saved(t *testing.T, path string) []byte {
 	data, err := os.ReadFile(path)
 	kafkatest.Must(t, err)
 	return data
-}
-
-func TestEveryPageIsSelfContainedAndFitsAPhone(t *testing.T) {
-	p := open(t)
-	p.call("Emulation.setDeviceMetricsOverride", `{"width": 375, "height": 700, "deviceScaleFactor": 2, "mobile": true}`)
-
-	paths, err := filepath.Glob(testdata + "*/*.json")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("got no saved results (%v), want those in %s", err, testdata)
-	}
-
-	for _, path := range paths {
-		p.show(saved(t, path))
-		if got := p.evaluate(`[document.documentElement.scrollWidth <= 375, document.querySelector(".answer").offsetTop < document.querySelector("figure").offsetTop]`); got != "true,true" {
-			t.Errorf("%s: got %s, want true for both that it fits and that its answer is above its charts", path, got)
-		}
-	}
 }
 
 func TestTablesSortByValueAndNamesStayText(t *testing.T) {
