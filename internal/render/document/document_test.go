@@ -83,6 +83,12 @@ func TestAPageStartsWithItsOutcomeAndATerminalEndsWithIt(t *testing.T) {
 		"✗ missed p99<5ms in broken: 9 ms", "✓ met lost==0 in kept: 0", "FAIL: 1 of 2 goals was missed.\n")
 }
 
+func TestAdviceShowsItsCommandsAsCode(t *testing.T) {
+	html, markdown := asPages(t, &Document{Next: []string{"Run `kperf plan --from FILE`."}})
+	wantInOrder(t, html, "Run <code>kperf plan --from FILE</code>.")
+	wantInOrder(t, markdown, "Run `kperf plan --from FILE`.")
+}
+
 func TestAFailureThatNoGoalCausedDoesNotCountGoals(t *testing.T) {
 	d := &Document{Outcome: Fail, Goals: []Goal{{Wanted: "lost==0", Met: true}}}
 	if got := d.outcomeLine(); got != "FAIL" {
@@ -165,7 +171,7 @@ func TestSettingsAreGroupedUnderTheHeadingsOfTheHelp(t *testing.T) {
 
 	want := []string{
 		"Cluster[{bootstrap-server 1} {brokers 1}]", "Topic[{partitions 1}]", "Producer[{acks 1}]", "Other[{of-a-later-release 1}]",
-		"Only in orders[{linger 1}]", "Client properties[{retries 1}]", "Topic configuration[{retention.ms 1}]",
+		"For orders[{linger 1}]", "Client properties[{retries 1}]", "Topic configuration[{retention.ms 1}]",
 	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	markup     = regexp.MustCompile("[\\\\`*_\\[\\]|#!~$]")
-	blockStart = regexp.MustCompile(`^(\d*)([-+=.)])(\s|$|[-=])`)
-	entities   = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	markup         = regexp.MustCompile("[\\\\`*_\\[\\]|#!~$]")
+	blockStart     = regexp.MustCompile(`^(\d*)([-+=.)])(\s|$|[-=])`)
+	escapedCommand = regexp.MustCompile("\\\\`([[:alnum:] .=-]+)\\\\`")
+	entities       = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 )
 
 // escape keeps Markdown from reading a user's text as markup, as HTML, or as the start of a list or a rule.
@@ -51,19 +52,15 @@ func (d *Document) WriteMarkdown(w io.Writer) error {
 	}
 	page.facts(figures)
 
-	var warnings []Fact
-	for _, warning := range d.Warnings {
-		warnings = append(warnings, Fact{string(warning.Code), warning.Message})
-	}
+	page.reason(limiterHeading, d.Limiter)
+	page.reason(nextHeading, d.advice()...)
 
-	var lead Document
-	if d.Limiter != "" {
-		lead.Add(Section{Heading: limiterHeading, Lines: []string{d.Limiter}})
-	}
-	lead.Add(Section{Heading: nextHeading, Lines: d.advice()})
-	lead.Add(Section{Heading: "Warnings", Facts: warnings})
-	for _, section := range lead.Sections {
-		page.section(section)
+	if len(d.Warnings) > 0 {
+		var warnings []Fact
+		for _, warning := range d.Warnings {
+			warnings = append(warnings, Fact{string(warning.Code), warning.Message})
+		}
+		page.section(Section{Heading: "Warnings", Facts: warnings})
 	}
 
 	for i, section := range d.pageSections() {
@@ -78,6 +75,18 @@ func (d *Document) WriteMarkdown(w io.Writer) error {
 		fmt.Fprintf(page.out, "## %s\n\n    %s\n", commandHeading, Printable(d.Command))
 	}
 	return cmp.Or(page.err, page.out.Flush())
+}
+
+// reason writes advice under a heading, if there is any. The plain commands that it quotes become code.
+func (p *markdownPage) reason(heading string, lines ...string) {
+	if strings.Join(lines, "") == "" {
+		return
+	}
+
+	p.paragraphs("## %s", heading)
+	for _, line := range lines {
+		fmt.Fprintf(p.out, "%s\n\n", escapedCommand.ReplaceAllString(escape(line), "`$1`"))
+	}
 }
 
 func (p *markdownPage) section(s Section) {

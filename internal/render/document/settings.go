@@ -52,7 +52,7 @@ func place(fact Fact) placedSetting {
 	}
 
 	if i := strings.LastIndex(fact.Name, afterOwner); i >= 0 {
-		return placedSetting{Fact{fact.Name[i+len(afterOwner):], fact.Value}, "Only in " + fact.Name[:i], afterNamed}
+		return placedSetting{Fact{fact.Name[i+len(afterOwner):], fact.Value}, "For " + fact.Name[:i], afterNamed}
 	}
 
 	if i := slices.IndexFunc(settings.Table, func(row settings.Row) bool { return row.Name == fact.Name }); i >= 0 {
