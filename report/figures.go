@@ -60,7 +60,8 @@ func (v runView) figures() (figures []document.Figure) {
 	figures = append(figures, rateFigure(either(v.Produce == nil, "Read", "Written"), flow.RecordsPerSec, flow.BytesPerSec))
 	figures = append(figures, latencyFigures(v.Result)...)
 	if count := undelivered(v.Result); count > 0 {
-		figures = append(figures, document.Figure{Name: "Not acknowledged", Value: units.Whole(count), Note: "failed, unconfirmed or unsent"})
+		const note = "failed, unconfirmed or unsent"
+		figures = append(figures, document.Figure{Name: "Not acknowledged", Value: units.Whole(count), Note: note})
 	}
 	return append(figures, lossFigures(v.Result)...)
 }

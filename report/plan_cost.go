@@ -77,7 +77,9 @@ func (v planView) costSentence() string {
 	if cost.Total == 0 {
 		return when(cost.Partial, "It has no price.")
 	}
-	return "It costs " + v.costPer("month", 1) + when(cost.Partial, " (partial: it leaves out "+cost.Unpriced+")") + "." + v.dollarsSentence()
+
+	partial := when(cost.Partial, " (partial: it leaves out "+cost.Unpriced+")")
+	return "It costs " + v.costPer("month", 1) + partial + "." + v.dollarsSentence()
 }
 
 // dollarsSentence points out the assumed price that a total adds to prices of the user's own.
