@@ -23,6 +23,7 @@ func describe(outcome *run.Outcome, interrupted bool) *Result {
 		ID:          d.ID,
 		Mode:        Mode(d.Config.Mode),
 		Started:     d.Usage.Started.UTC(),
+		Provenance:  d.provenance(),
 		Settings:    maps.Clone(d.Config.Effective),
 		Cluster:     Cluster{Kind: ClusterKind(d.Cluster.Kind), ID: d.Cluster.ID, Brokers: d.Cluster.Brokers},
 		Produce:     d.produce(),

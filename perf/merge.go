@@ -9,6 +9,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/run"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -40,6 +41,7 @@ func join(parts []*Result) (*Result, error) {
 
 	delete(m.Settings, "worker")
 	var errs []error
+	var origins []Provenance
 	allBegun, firstEnded := 0.0, math.Inf(1)
 	for _, part := range parts {
 		offset := part.Started.Sub(m.Started).Seconds()
@@ -49,8 +51,10 @@ func join(parts []*Result) (*Result, error) {
 		errs = append(errs, m.addProduce(part.Produce, offset), m.addEndToEnd(part.EndToEnd))
 		m.addConsume(part.Consume, offset)
 		m.addChanges(part, offset)
+		origins = append(origins, part.Provenance)
 	}
 
+	m.Provenance = provenance.Merge(origins)
 	m.Series = lineUp(parts, m)
 	if together := units.Ratio(max(0, firstEnded-allBegun), m.Flow().Seconds); together < 0.8 && m.Flow().Seconds > 1 {
 		m.warn(warning.WindowsDiffer,

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/run"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/settings/expect"
@@ -52,7 +53,7 @@ func (r *Runner) RunMix(ctx context.Context, mix Mix) (*MixResult, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkCommands(settings.Draft{Settings: mix.Settings, Origins: mix.Origins}); err != nil {
+	if err := r.check(settings.Draft{Settings: mix.Settings, Origins: mix.Origins}); err != nil {
 		return nil, err
 	}
 
@@ -67,6 +68,7 @@ func (r *Runner) RunMix(ctx context.Context, mix Mix) (*MixResult, error) {
 	}
 
 	result.Name = mix.Name
+	result.Provenance = provenance.Labelled(result.Provenance, r.Labels)
 	result.Settings = maps.Clone(resolved.Effective)
 	if result.Workloads[0].Run.Workers != nil {
 		delete(result.Settings, "worker")
@@ -100,6 +102,7 @@ func describeMix(measured *run.Measured) (*MixResult, error) {
 		m.Workloads = append(m.Workloads, WorkloadResult{Name: outcome.Config.Name, StartSeconds: start, Run: result})
 		m.Seconds = max(m.Seconds, start+result.Flow().Seconds)
 		m.Cluster = result.Cluster
+		provenance.Absorb(&m.Provenance, &result.Provenance)
 		m.Interrupted = m.Interrupted || result.Interrupted
 	}
 	m.takeWorkersGenerator()

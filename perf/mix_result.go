@@ -15,6 +15,7 @@ type MixResult struct {
 	Started time.Time `json:"started"`
 	Seconds float64   `json:"seconds"` // until the last workload ended
 	Command string    `json:"command,omitempty"`
+	Provenance
 
 	Settings  Settings         `json:"settings"` // those that the workloads share, and no secret
 	Cluster   Cluster          `json:"cluster"`
@@ -71,6 +72,7 @@ func (m *MixResult) Total() *Result {
 		ID:          m.ID,
 		Mode:        ModeConsume,
 		Started:     m.Started,
+		Provenance:  m.Provenance,
 		Settings:    maps.Clone(m.Settings),
 		Cluster:     m.Cluster,
 		Generator:   m.Generator,

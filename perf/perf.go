@@ -12,6 +12,7 @@ import (
 	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/run"
 	"github.com/kperf/kperf/internal/settings"
 )
@@ -108,6 +109,8 @@ type Runner struct {
 	OnEvent func(Event)
 	// AllowCommands lets a fault of the form "AT run COMMAND" run its command. Without it, such a run is refused.
 	AllowCommands bool
+	// Labels are saved with every result.
+	Labels Labels
 
 	keeper  cluster.Keeper
 	created run.Created
@@ -121,7 +124,7 @@ func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.checkCommands(workload.draft()); err != nil {
+	if err := r.check(workload.draft()); err != nil {
 		return nil, err
 	}
 
@@ -142,13 +145,18 @@ func (r *Runner) Run(ctx context.Context, workload Workload) (*Result, error) {
 	}
 
 	result.Command = workload.command()
+	result.Provenance = provenance.Labelled(result.Provenance, r.Labels)
 	if config.Worker == 0 { // Another worker has only its share.
 		result.check(config.Expectations)
 	}
 	return result, nil
 }
 
-func (r *Runner) checkCommands(draft settings.Draft) error {
+// check refuses bad labels, and commands that are not allowed.
+func (r *Runner) check(draft settings.Draft) error {
+	if err := settings.CheckLabels(r.Labels); err != nil {
+		return err
+	}
 	if r.AllowCommands {
 		return nil
 	}

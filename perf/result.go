@@ -13,6 +13,7 @@ type Result struct {
 	Mode    Mode      `json:"mode"`
 	Started time.Time `json:"started"` // of the measurement
 	Command string    `json:"command,omitempty"`
+	Provenance
 
 	Settings Settings `json:"settings"` // every effective value, and no secret
 	Cluster  Cluster  `json:"cluster"`

@@ -1,5 +1,7 @@
 package planner
 
+import "github.com/kperf/kperf/internal/provenance"
+
 // Resource is something that a broker can run out of.
 type Resource string
 
@@ -22,6 +24,7 @@ type Plan struct {
 	Version int    `json:"version"`
 	Command string `json:"command,omitempty"`
 	Name    string `json:"name,omitempty"` // of the mix
+	provenance.Provenance
 
 	TargetMBps      float64  `json:"target_mbps"` // with brokers alone as input, the most that they carry
 	AverageMBps     float64  `json:"average_mbps"`

@@ -15,6 +15,8 @@ type sheet struct {
 	headers []string
 	columns map[string]int
 	rows    [][]string
+
+	rowsHaveProvenance bool
 }
 
 func (s *sheet) newRow() { s.rows = append(s.rows, nil) }

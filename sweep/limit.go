@@ -18,6 +18,7 @@ type Limit struct {
 	Kind    string `json:"kind"` // "limit"
 	Version int    `json:"version"`
 	Command string `json:"command,omitempty"`
+	perf.Provenance
 
 	RecordsPerSec float64 `json:"records_per_sec"` // achieved; 0 if no rate passed
 	BytesPerSec   float64 `json:"bytes_per_sec"`

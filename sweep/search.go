@@ -94,6 +94,7 @@ func (s *search) find(ctx context.Context) (*Limit, error) {
 		err = s.confirm(ctx)
 	}
 
+	s.limit.absorbSteps()
 	s.limit.Faults = faultsOf(s.limit.Steps[0])
 	s.limit.Interrupted = ctx.Err() != nil
 	if err != nil && !s.limit.Interrupted {

@@ -39,6 +39,7 @@ kperf inspect --command-config client.properties --topic orders --capture orders
 	rowFlag(command, "emit-scenario", "Inspection", "FILE", "", "write the busy topics as workloads, for plan and run")
 	addCaptureFlags(command)
 	addOutput(command)
+	addLabels(command)
 	return command
 }
 
@@ -47,6 +48,7 @@ func (a *app) runInspect(command *cobra.Command, _ []string) error {
 	ctx := command.Context()
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
+	labels := readLabels(command, &problems)
 	options := readInspection(command, out, &problems)
 	capture := readCapture(command, out, &problems)
 
@@ -71,6 +73,7 @@ func (a *app) runInspect(command *cobra.Command, _ []string) error {
 			return ctx.Err()
 		}
 
+		result.Labels = labels
 		result.Command = repeatCommand(command, nil, given, "window", "broker-cpus", "broker-replicas")
 		if watch && out.format == report.Text && terminalWidth(a.stdout.to) > 0 {
 			fmt.Fprint(a.Out, "\x1b[H\x1b[2J") // This clears the screen.

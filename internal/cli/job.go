@@ -68,6 +68,7 @@ func (a *app) emitJob(command *cobra.Command, mode settings.Mode, given settings
 func newJob(command *cobra.Command, arguments []string, given settings.Given, problems *problem.List) kubernetes.Job {
 	_, err := units.Choice(flagText(command, "emit"), "kubernetes")
 	problems.Merge("--emit", err)
+	readLabels(command, problems)
 	if len(repeated(command, "output")) > 0 {
 		problems.Add("--output", "a pod's files go with it; use --format json, and save worker 0's log")
 	}
@@ -92,7 +93,7 @@ func newJob(command *cobra.Command, arguments []string, given settings.Given, pr
 	}
 
 	job.Arguments = slices.Concat([]string{command.Name()}, arguments, settings.Arguments(texts),
-		repeatFlags(command, "vary", "mode", "runs", "best", "format", "reporting-interval", "metrics-listen", "expect"))
+		repeatFlags(command, "vary", "mode", "runs", "best", "format", "reporting-interval", "metrics-listen", "expect", settings.Label))
 	return job
 }
 

@@ -35,6 +35,7 @@ kperf limit shop.yaml                   # how many times this load holds`,
 	addSettings(command, appliesTo(settings.Limit))
 	addJobFlags(command)
 	addOutput(command)
+	addLabels(command)
 	addExpect(command, "what each step must meet")
 	return command
 }
@@ -50,11 +51,13 @@ func (a *app) runLimit(command *cobra.Command, arguments []string) error {
 	var problems problem.List
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
+	labels := readLabels(command, &problems)
 	commandLine := repeatCommand(command, arguments, given, "expect")
 	refuseDrill(command, given, &problems)
 
 	runner := a.runner()
 	defer runner.Close()
+	runner.Labels = labels
 	runner.Progress = a.status.watchRun(10 * time.Second)
 	runner.OnEvent = a.status.sayMajorEvent
 

@@ -51,6 +51,7 @@ func (a *app) measureCommand(mode settings.Mode, command *cobra.Command) *cobra.
 	addSettings(command, appliesTo(mode))
 	addJobFlags(command)
 	addOutput(command, apacheFormat)
+	addLabels(command)
 	addExpect(command, "exit 3 unless this holds")
 	addProgress(command)
 	addApacheFlags(command)
@@ -71,6 +72,7 @@ func (a *app) measureCommand(mode settings.Mode, command *cobra.Command) *cobra.
 
 func (a *app) measure(command *cobra.Command, draft settings.Draft, problems problem.List) error {
 	out := readOutput(command, &problems, apacheFormat)
+	labels := readLabels(command, &problems)
 	interval := positiveTime(command, "reporting-interval", time.Millisecond, &problems)
 	printer := a.apachePrinter(command, interval, &problems)
 	a.attempt(draft)
@@ -87,6 +89,7 @@ func (a *app) measure(command *cobra.Command, draft settings.Draft, problems pro
 
 	runner := a.runner()
 	defer runner.Close()
+	runner.Labels = labels
 	runner.Progress = a.status.watchRun(interval)
 	if !a.linked { // A script that was written for Apache's tool may read standard error too.
 		runner.OnEvent = a.status.sayEvent

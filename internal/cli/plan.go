@@ -10,6 +10,7 @@ import (
 	"github.com/kperf/kperf/internal/files"
 	"github.com/kperf/kperf/internal/planfile"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/planner"
@@ -40,6 +41,7 @@ kperf plan --from inspect.json --growth 3`,
 	describe(command, "from", "Measurements", "FILE.json")
 	rowFlag(command, "emit-scenario", "Measurements", "FILE", "", "write the scenario that tests this plan on the real cluster")
 	addOutput(command)
+	addLabels(command)
 	rowFlag(command, "explain", "Output", "", "", "show each formula with its numbers")
 	a.addListHardware(command)
 	return command
@@ -48,6 +50,7 @@ kperf plan --from inspect.json --growth 3`,
 func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	var problems problem.List
 	out := readOutput(command, &problems)
+	labels := readLabels(command, &problems)
 
 	request := planfile.Request{Flags: planner.Inputs{}, Measured: len(repeated(command, "from")) > 0}
 	flags := []string{"from", "explain"}
@@ -73,6 +76,7 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	}
 
 	plan.Warnings = append(plan.Warnings, load.Warnings...)
+	plan.Provenance = provenance.Labelled(provenance.Here(), labels)
 	plan.Command = repeatCommand(command, arguments, nil, flags...)
 	if !switchedOn(command, "explain") {
 		plan.Formulas = nil

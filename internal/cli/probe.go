@@ -27,6 +27,7 @@ kperf probe --command-config client.properties -o probe.json -o probe.png`,
 	})
 	command.Flags().Lookup("cluster-warmup").DefValue = "0s"
 	addOutput(command)
+	addLabels(command)
 	return command
 }
 
@@ -35,6 +36,7 @@ func (a *app) runProbe(command *cobra.Command, _ []string) error {
 	ctx := command.Context()
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
+	labels := readLabels(command, &problems)
 	a.attempt(draftOf(command, settings.Limit, given))
 
 	config, err := probeSettings(given)
@@ -57,6 +59,7 @@ func (a *app) runProbe(command *cobra.Command, _ []string) error {
 		return err
 	}
 
+	result.Labels = labels
 	result.Command = repeatCommand(command, nil, given)
 	result.Warnings = append(result.Warnings, config.Notes...)
 	return a.finish(out, result, outcome(result.Interrupted, false, len(result.Suspects) > 0))

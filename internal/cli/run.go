@@ -29,6 +29,7 @@ kperf run shop.yaml --duration 1m --expect 'lost==0'`,
 	addJobFlags(command)
 	addAllowCommands(command)
 	addOutput(command)
+	addLabels(command)
 	addExpect(command, "exit 3 unless this holds for every workload")
 	addProgress(command)
 	return command
@@ -42,6 +43,7 @@ func (a *app) runScenario(command *cobra.Command, arguments []string) error {
 	var problems problem.List
 	given := givenSettings(command, &problems)
 	out := readOutput(command, &problems)
+	labels := readLabels(command, &problems)
 	interval := positiveTime(command, "reporting-interval", time.Millisecond, &problems)
 
 	scenario, err := readScenario(arguments[0])
@@ -57,6 +59,7 @@ func (a *app) runScenario(command *cobra.Command, arguments []string) error {
 
 	runner := a.runner()
 	defer runner.Close()
+	runner.Labels = labels
 	runner.Progress = a.status.watchRun(interval)
 	runner.OnEvent = a.status.sayEvent
 

@@ -2,21 +2,18 @@ package cli
 
 import (
 	"fmt"
-	"runtime/debug"
-	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/kperf/kperf/internal/provenance"
 )
 
 // release is set by the linker in an archive's binary.
 var release string
 
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); release == "" && ok {
-		return strings.Trim(info.Main.Version, "()")
-	}
-	return release
-}
+func init() { provenance.Release = release }
+
+func version() string { return provenance.Version() }
 
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{

@@ -12,6 +12,8 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/cluster/release"
+	"github.com/kperf/kperf/internal/kafka/vitals"
 	"github.com/kperf/kperf/internal/settings/planinput"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
@@ -55,6 +57,29 @@ func (in *inspection) describeBrokers(ctx context.Context) {
 	in.LeaderSkew = skew(leaderCounts)
 	if in.sized {
 		in.DataSkew = skew(sizes)
+	}
+}
+
+// askVersions asks each broker in the background. The function that it returns gives up on those that have not answered.
+func (in *inspection) askVersions(ctx context.Context) (collect func() []string) {
+	ctx, giveUp := context.WithCancel(ctx)
+	clusterID := in.metadata.Cluster
+	answers := make(chan string, len(in.metadata.Brokers))
+
+	for _, id := range in.metadata.Brokers.NodeIDs() {
+		go func() {
+			if answer, err := vitals.Ping(ctx, in.cl.Broker(int(id))); err == nil {
+				answers <- release.Of(clusterID, answer)
+			}
+		}()
+	}
+
+	return func() (versions []string) {
+		giveUp()
+		for range len(answers) {
+			versions = append(versions, <-answers)
+		}
+		return versions
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/refusal"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 )
@@ -62,12 +63,14 @@ func Read(ctx context.Context, cl *kgo.Client, options Options) (*Result, error)
 	stop := context.AfterFunc(ctx, func() { time.AfterFunc(interruptGrace, cancel) })
 	defer stop()
 
+	versions := in.askVersions(ctx)
 	in.watch(ctx, options.Window)
 	if ctx.Err() != nil {
 		in.closeWindow(lingering)
 	}
 
 	in.describe(lingering, options)
+	in.Provenance = provenance.Here(versions()...)
 	in.Interrupted = ctx.Err() != nil
 	return in.Result, nil
 }

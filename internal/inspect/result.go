@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/kperf/kperf/internal/kafka/client"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -15,6 +16,7 @@ type Result struct {
 	Command string    `json:"command,omitempty"`
 	Time    time.Time `json:"time"`
 	Seconds float64   `json:"seconds"` // over which the rates were taken
+	provenance.Provenance
 
 	ClusterID  string   `json:"cluster_id"`
 	Controller int32    `json:"controller"`

@@ -16,9 +16,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 
+	"github.com/kperf/kperf/internal/cluster/release"
 	"github.com/kperf/kperf/internal/kafka/client"
 	"github.com/kperf/kperf/internal/kafka/refusal"
 	"github.com/kperf/kperf/internal/kafka/vitals"
+	"github.com/kperf/kperf/internal/provenance"
 )
 
 // broker is a live broker. Its client knows only its address, so that no request depends on another broker.
@@ -78,15 +80,17 @@ func (p *probe) greet(ctx context.Context) error {
 
 	var mu sync.Mutex
 	var greeting sync.WaitGroup
+	var versions []string
 	failure := errors.New("the cluster lists no live broker")
 	for _, b := range p.brokers {
 		greeting.Go(func() {
-			err := b.roundTrip(ctx)
+			answer, err := b.ping(ctx)
 
 			mu.Lock()
 			defer mu.Unlock()
 			if err == nil {
 				p.helpers = append(p.helpers, b)
+				versions = append(versions, release.Of(p.result.ClusterID, answer))
 				return
 			}
 			failure = fmt.Errorf("the cluster answers, but no broker does at the address that it advertises; "+
@@ -98,6 +102,8 @@ func (p *probe) greet(ctx context.Context) error {
 	if len(p.helpers) == 0 {
 		return failure
 	}
+
+	p.result.Provenance = provenance.Here(versions...)
 	return nil
 }
 
@@ -110,12 +116,17 @@ func (p *probe) disconnect() {
 	}
 }
 
-// roundTrip pings the broker. A throttled answer is no sample.
-func (b *broker) roundTrip(ctx context.Context) error {
+// ping fails if the answer is throttled, because that is no sample.
+func (b *broker) ping(ctx context.Context) (*kmsg.ApiVersionsResponse, error) {
 	response, err := vitals.Ping(ctx, directly(b.client))
 	if err == nil && response.ThrottleMillis > 0 {
-		return errThrottled
+		return nil, errThrottled
 	}
+	return response, err
+}
+
+func (b *broker) roundTrip(ctx context.Context) error {
+	_, err := b.ping(ctx)
 	return err
 }
 

@@ -3,6 +3,7 @@ package probe
 import (
 	"time"
 
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/warning"
 )
 
@@ -14,6 +15,7 @@ type Result struct {
 	Time        time.Time `json:"time"`
 	Seconds     float64   `json:"seconds"` // from the first connection to the end of the cleanup
 	Interrupted bool      `json:"interrupted,omitempty"`
+	provenance.Provenance
 
 	ClusterID    string `json:"cluster_id"`
 	RecordBytes  int    `json:"record_bytes"`  // of each write

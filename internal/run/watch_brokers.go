@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/kperf/kperf/internal/kafka/vitals"
 	"github.com/kperf/kperf/internal/run/disruption"
@@ -27,13 +28,16 @@ type WatchedBroker struct {
 	Loaded    time.Duration // the median under the load; 0 if there were too few
 	Down      time.Duration // in outages
 	DownAt    time.Duration // when the first began, from the start of the measurement
+
+	Versions *kmsg.ApiVersionsResponse // its answer before the load, or nil
 }
 
 // pinger is the probe that notices when a broker stops answering, whether it is dead, frozen or cut off.
 type pinger struct {
-	client *kgo.Client
-	broker int32
-	idle   time.Duration
+	client   *kgo.Client
+	broker   int32
+	idle     time.Duration
+	versions *kmsg.ApiVersionsResponse
 
 	sent   time.Time
 	answer chan pong // nil unless a ping is under way
@@ -69,7 +73,7 @@ func (r *run) startPinging(ctx context.Context) {
 	var measuring sync.WaitGroup
 	for _, p := range r.pingers {
 		measuring.Go(func() {
-			p.idle = vitals.RoundTrip(ctx, p.client, p.broker)
+			p.idle, p.versions = vitals.RoundTrip(ctx, p.client, p.broker)
 			p.sent = time.Now()
 			r.clock.plugIn(p)
 		})
@@ -153,7 +157,7 @@ func (p *pinger) silences() (silences []disruption.Silence) {
 
 // describe counts the outages between two times. It is for after the clock has stopped.
 func (p *pinger) describe(from, to time.Time) WatchedBroker {
-	broker := WatchedBroker{ID: p.broker, RoundTrip: p.idle, Loaded: p.loaded()}
+	broker := WatchedBroker{ID: p.broker, RoundTrip: p.idle, Loaded: p.loaded(), Versions: p.versions}
 
 	for _, s := range p.longSilences() {
 		begins := max(0, s.from.Sub(from))

@@ -25,8 +25,8 @@ func TimePing(ctx context.Context, cl *kgo.Client, broker int32) (time.Duration,
 	return time.Since(sent), err
 }
 
-// RoundTrip returns the fastest of a few pings, or 0 if none was answered. A distant broker gets fewer.
-func RoundTrip(ctx context.Context, cl *kgo.Client, broker int32) (fastest time.Duration) {
+// RoundTrip returns the fastest of a few pings and its answer, or 0 and nil if none was answered. A distant broker gets fewer.
+func RoundTrip(ctx context.Context, cl *kgo.Client, broker int32) (fastest time.Duration, answer *kmsg.ApiVersionsResponse) {
 	const (
 		leastPings, mostPings = 2, 5
 		budget                = 100 * time.Millisecond
@@ -34,12 +34,16 @@ func RoundTrip(ctx context.Context, cl *kgo.Client, broker int32) (fastest time.
 
 	began := time.Now()
 	for ping := 0; ping < leastPings || ping < mostPings && time.Since(began) < budget; ping++ {
-		took, err := TimePing(ctx, cl, broker)
+		sent := time.Now()
+		response, err := Ping(ctx, cl.Broker(int(broker)))
+		took := time.Since(sent)
+
 		if err == nil && (fastest == 0 || took < fastest) {
 			fastest = max(took, time.Microsecond) // Some clocks are too coarse to time loopback.
+			answer = response
 		}
 	}
-	return fastest
+	return fastest, answer
 }
 
 // Throttle returns the pause that a produce quota now asks of this client. It sends a produce request with no records.
