@@ -16,6 +16,7 @@ type Result struct {
 	Goal        Goal               `json:"goal"`
 	Experiments []ExperimentResult `json:"experiments"`
 	Interrupted bool               `json:"interrupted,omitempty"`
+	perf.Provenance
 }
 
 // ResultKind returns "sweep".

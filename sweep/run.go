@@ -44,6 +44,8 @@ func Run(ctx context.Context, runner *perf.Runner, scenario *Scenario, options O
 		return nil, err
 	}
 
+	s.result.inherit(options.Resume, runner.Labels)
+
 	var result *Result
 	err := share(ctx, runner, s.result.loads(), func(ctx context.Context) (err error) {
 		s.measure = func(l load) (Once, error) {
@@ -187,6 +189,7 @@ func (s *sweeper) runCell(ctx context.Context, e *ExperimentResult, cell *Cell) 
 	case err != nil:
 		e.addFailure(cell, err.Error())
 	default:
+		s.result.absorb(once)
 		e.add(cell, once)
 		s.routes[cell.route()] = true
 	}

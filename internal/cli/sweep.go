@@ -46,6 +46,7 @@ kperf sweep --resume kperf-orders.json`,
 	addJobFlags(command)
 	addAllowCommands(command)
 	addOutput(command)
+	addLabels(command)
 	addExpect(command, "what the best cell must meet; any run that misses it exits 3")
 	return command
 }
@@ -61,6 +62,7 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 	var problems problem.List
 	given := givenSettings(command, &problems)
 	out := parseOutput(command, &problems)
+	labels := readLabels(command, &problems)
 	options := sweep.Options{Goal: readGoal(command, &problems)}
 
 	if path, resume := changed(command, "resume"); resume {
@@ -107,6 +109,7 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 
 	runner := a.runner()
 	defer runner.Close()
+	runner.Labels = labels
 
 	watch := sweepWatch{status: a.status}
 	options.Before = watch.before
