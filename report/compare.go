@@ -7,7 +7,6 @@ import (
 
 	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/sweep"
 )
 
@@ -41,27 +40,47 @@ func (v compareView) byFigure() [][]sweep.Change {
 func figureName(c sweep.Change) string { return c.Figure + " (" + c.Unit + ")" }
 
 func (v compareView) document() *document.Document {
-	const mostObstacles = 10
-
 	d := &document.Document{Title: "Comparison", Command: v.Command}
 	for _, changes := range v.byFigure() {
 		d.Add(document.Section{Heading: figureName(changes[0]), Table: v.changeTable(changes)})
 	}
 	d.Add(document.Section{Lines: v.key()})
 
-	differing := &document.Table{Columns: []document.Column{{Title: "setting"}, {Title: "old"}, {Title: "new"}}}
-	for _, difference := range v.Differences {
-		differing.Add(difference.Name, cmp.Or(difference.Old, "(none)"), cmp.Or(difference.New, "(none)"))
-	}
-	d.Add(document.Section{Heading: "Settings that differ", Table: differing})
+	d.Add(document.Section{Heading: "Settings that differ", Table: differenceTable("setting", v.Differences)})
+	d.Add(document.Section{Heading: "Labels and versions that differ", Table: differenceTable("what", v.Circumstances)})
 
-	for _, obstacle := range v.Obstacles[:min(len(v.Obstacles), mostObstacles)] {
-		d.Warnings = append(d.Warnings, warning.Warning{Code: warning.NotComparable, Message: obstacle + "."})
-	}
-
+	d.Warnings = obstacleWarnings(v.Obstacles)
 	d.Answer = []string{v.answer()}
 	d.Bad = slices.ContainsFunc(v.Changes, func(c sweep.Change) bool { return c.Regression })
+	d.Next = nextForObstacles(v.Obstacles)
+	if d.Bad {
+		d.Next = []string{"Undo what differs between the two results, one thing at a time, and compare again."}
+	}
+	if v.Gated || v.Tolerance > 0 {
+		setGate(d, v.Tolerance, v.gatedFigures(), v.Obstacles)
+	}
 	return d
+}
+
+func differenceTable(title string, differences []sweep.Difference) *document.Table {
+	t := &document.Table{Columns: []document.Column{{Title: title}, {Title: "old"}, {Title: "new"}}}
+	for _, d := range differences {
+		t.Add(d.Name, orNone(d.Old), orNone(d.New))
+	}
+	return t
+}
+
+func (v compareView) gatedFigures() (figures []gatedFigure) {
+	for _, c := range only(v.Changes, func(c sweep.Change) bool { return c.P > 0 }) {
+		cell := v.cellName(c)
+		moved := fmt.Sprintf("%s, from %s to %s %s", signedPercent(c.Change), units.Figure(c.Old), units.Figure(c.New), c.Unit)
+		figures = append(figures, gatedFigure{
+			subject:    cell + when(cell != "" && c.Workload != "", ": ") + c.Workload,
+			name:       c.Figure,
+			regression: when(c.Regression, moved),
+		})
+	}
+	return figures
 }
 
 func (v compareView) changeTable(changes []sweep.Change) *document.Table {
@@ -160,7 +179,7 @@ func (v compareView) answer() string {
 			when(v.Tolerance > 0, ", by more than "+units.Short(100*v.Tolerance)+"%") +
 			when(len(harmed) > 0, ", in "+units.Some(harmed, mostNames)) + "."
 	case len(v.Obstacles) > 0:
-		return "These results cannot rule out a regression; see the warnings."
+		return cannotRuleOut
 	}
 	return fmt.Sprintf("No regression. %d of %s changed significantly; ~ cannot be told from chance.",
 		significant, units.Plural(len(v.Changes), "figure"))

@@ -11,6 +11,7 @@ import (
 	"github.com/kperf/kperf/internal/files"
 	"github.com/kperf/kperf/internal/inspect"
 	"github.com/kperf/kperf/internal/probe"
+	"github.com/kperf/kperf/internal/trend"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
 	"github.com/kperf/kperf/sweep"
@@ -58,7 +59,7 @@ func Read(data []byte) (Result, error) {
 func emptyResult(kind string) Result {
 	known := []Result{
 		new(perf.Result), new(perf.MixResult), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison),
-		new(planner.Plan), new(inspect.Result), new(probe.Result),
+		new(planner.Plan), new(inspect.Result), new(probe.Result), new(trend.Result),
 	}
 	for _, result := range known {
 		if result.ResultKind() == kind {

@@ -5,8 +5,10 @@ import (
 
 	"github.com/kperf/kperf/internal/inspect"
 	"github.com/kperf/kperf/internal/probe"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/render/document"
+	"github.com/kperf/kperf/internal/trend"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
 	"github.com/kperf/kperf/sweep"
@@ -20,6 +22,14 @@ type view interface {
 }
 
 func viewOf(result Result) (view, error) {
+	v, err := viewOfKind(result)
+	if err != nil {
+		return nil, err
+	}
+	return withProvenance{v, provenance.Of(result)}, nil
+}
+
+func viewOfKind(result Result) (view, error) {
 	switch r := result.(type) {
 	case *perf.Result:
 		return runView{r}, nil
@@ -37,6 +47,8 @@ func viewOf(result Result) (view, error) {
 		return limitView{r}, nil
 	case *sweep.Comparison:
 		return newCompareView(r), nil
+	case *trend.Result:
+		return newTrendView(r), nil
 	case *planner.Plan:
 		return planView{r}, nil
 	case *inspect.Result:

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/kperf/kperf/internal/probe"
+	"github.com/kperf/kperf/internal/trend"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
 	"github.com/kperf/kperf/sweep"
@@ -20,6 +21,8 @@ func whole(result Result) bool {
 		return wholeLimit(r)
 	case *sweep.Result:
 		return len(r.Experiments) > 0 && every(r.Experiments, wholeExperiment)
+	case *trend.Result:
+		return r.Whole()
 	case *planner.Plan:
 		return r.Brokers > 0 && len(r.Limits) > 0
 	case *probe.Result:

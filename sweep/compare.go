@@ -3,24 +3,27 @@ package sweep
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/units"
-	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
 
 // Comparison is how one result differs from an earlier one.
 type Comparison struct {
-	Kind    string `json:"kind"` // "compare"
-	Version int    `json:"version"`
-	Command string `json:"command,omitempty"`
+	Kind            string `json:"kind"` // "compare"
+	Version         int    `json:"version"`
+	Command         string `json:"command,omitempty"`
+	perf.Provenance        // of the comparison itself
 
-	Tolerance   float64      `json:"tolerance"` // the share by which a figure may get worse
+	Tolerance   float64      `json:"tolerance"`       // the share by which a figure may get worse
+	Gated       bool         `json:"gated,omitempty"` // --fail-on-regression was given
 	Changes     []Change     `json:"changes"`
 	Differences []Difference `json:"differences"`
+	// Circumstances are the versions, the host and the labels that differ.
+	Circumstances []Difference `json:"circumstances,omitempty"`
 	// Obstacles says why a regression could go unseen: too few runs, missing cells or other engines.
 	Obstacles []string `json:"obstacles"`
 	// Level is the p-value below which a change is significant. It is 0 in a saved comparison whose p-values
@@ -48,7 +51,7 @@ type Change struct {
 	Workload    string  `json:"workload,omitempty"` // of a mix
 }
 
-// Difference is a setting that is not the same on both sides.
+// Difference is a setting or a circumstance that is not the same on both sides.
 type Difference struct {
 	Name string `json:"name"`
 	Old  string `json:"old"`
@@ -61,12 +64,15 @@ func Compare(before, after *Result, tolerance float64) *Comparison {
 	c := &comparer{Comparison: &Comparison{
 		Kind:        "compare",
 		Version:     1,
+		Provenance:  provenance.Here(),
 		Tolerance:   tolerance,
 		Changes:     []Change{},
 		Differences: []Difference{},
 		Obstacles:   []string{},
 		Level:       falseAlarms,
 	}}
+
+	c.Circumstances = asDifferences(provenance.Compare(before.Provenance, after.Provenance))
 
 	olds := cellsOf(before, len(after.Experiments) == 1)
 	news := cellsOf(after, len(before.Experiments) == 1)
@@ -245,9 +251,8 @@ func (c *comparer) compareRuns(then, now labelled) {
 			a.Mode, a.Flow().Engine, b.Mode, b.Flow().Engine)
 	}
 
-	hurried := func(r *perf.Result) bool { return r.Warned(warning.DrainHurried) }
 	if slices.ContainsFunc(slices.Concat(olds, news), hurried) {
-		c.obstacle(now, "has a run whose consumers never caught up, so its end-to-end latency is too low")
+		c.obstacle(now, neverCaughtUp)
 	}
 
 	// The runs that recovered would show only the better part of their side.
@@ -279,30 +284,33 @@ func atLeast(least float64, values []float64) (raised []float64) {
 	return raised
 }
 
-const recoveryFigure = "recovery"
+const endToEndFigure, recoveryFigure = "e2e.p99", "recovery"
 
-var comparedFigures = []struct {
+const neverCaughtUp = "has a run whose consumers never caught up, so its end-to-end latency is too low"
+
+type comparedFigure struct {
 	name, unit string
 	figure     figure
 	scale      float64
 	worse      float64 // the sign of a change for the worse
 	least      float64 // what a lower value counts as, because no change is a share of 0
-}{
+}
+
+// comparedFigures begins with the throughput, which every run has.
+var comparedFigures = []comparedFigure{
 	{"throughput", "MB/s", bytesPerSec, units.MB, -1, 0},
 	{"p99", "ms", produceLatency.p99, 1, +1, 0},
-	{"e2e.p99", "ms", endToEndLatency.p99, 1, +1, 0},
+	{endToEndFigure, "ms", endToEndLatency.p99, 1, +1, 0},
 	{recoveryFigure, "s", recovery, 1, +1, recoveryResolution},
 }
 
-func differences(before, after perf.Settings, ignored ...string) (found []Difference) {
-	all := perf.Settings{}
-	maps.Copy(all, before)
-	maps.Copy(all, after)
+func differences(before, after perf.Settings, ignored ...string) []Difference {
+	return asDifferences(provenance.Differences(before, after, ignored...))
+}
 
-	for _, name := range slices.Sorted(maps.Keys(all)) {
-		if before[name] != after[name] && !slices.Contains(ignored, name) {
-			found = append(found, Difference{name, before[name], after[name]})
-		}
+func asDifferences(found []provenance.Difference) (converted []Difference) {
+	for _, d := range found {
+		converted = append(converted, Difference(d))
 	}
-	return found
+	return converted
 }
