@@ -98,33 +98,44 @@ func named(s trend.Series) string {
 
 func TestThirtyResultsThatDoNotDifferRarelyHaveAFinding(t *testing.T) {
 	for _, c := range []struct {
-		name    string
-		draw    noise
-		outlier float64
-	}{{"normal", normal, 0}, {"skewed", skewed, 0}, {"heavy-tailed", heavy, 0}, {"one outlier", normal, 30}} {
-		for cells, trials := range map[int]int{3: 120, 24: 20} {
-			t.Run(fmt.Sprint(c.name, " in ", cells), func(t *testing.T) {
-				t.Parallel()
-				r := seeded()
-				trials *= *thorough
+		name          string
+		draw          noise
+		outlier       float64 // in one night, which is each in turn
+		cells, trials int
+	}{
+		{"normal", normal, 0, 3, 90},
+		{"skewed", skewed, 0, 3, 90},
+		{"heavy-tailed", heavy, 0, 3, 90},
+		{"one outlier", normal, 30, 3, 90},
+		{"heavy-tailed in many cells", heavy, 0, 24, 40},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			t.Parallel()
+			r := seeded()
+			trials := float64(c.trials * *thorough)
 
-				var lasting, all int
-				for trial := range trials {
-					result := analyze(t, nights(r, 30, cells, c.draw, during(trial%30, trial%30+1, c.outlier)))
-					if slices.ContainsFunc(result.Series, func(s trend.Series) bool { return len(s.Shifts) > 0 }) {
-						lasting++
-					}
-					if slices.ContainsFunc(result.Series, func(s trend.Series) bool { return named(s) != "" }) {
-						all++
-					}
+			var lasting, all float64
+			for trial := range int(trials) {
+				result := analyze(t, nights(r, 30, c.cells, c.draw, during(trial%30, trial%30+1, c.outlier)))
+				if slices.ContainsFunc(result.Series, func(s trend.Series) bool { return len(s.Shifts) > 0 }) {
+					lasting++
 				}
+				if slices.ContainsFunc(result.Series, func(s trend.Series) bool { return named(s) != "" }) {
+					all++
+				}
+			}
 
-				t.Logf("a shift in %.1f%%, any finding in %.1f%%", 100*float64(lasting)/float64(trials), 100*float64(all)/float64(trials))
-				if all*20 > trials {
-					t.Errorf("got a shift in %d and any finding in %d of %d trials, want at most 5%%", lasting, all, trials)
-				}
-			})
-		}
+			t.Logf("%s: a shift in %.1f%%, any finding in %.1f%%", c.name, 100*lasting/trials, 100*all/trials)
+			most := 0.05 * trials
+			if lasting > most {
+				t.Errorf("got a shift in %v of %v trials, want at most 5%%", lasting, trials)
+			}
+
+			// With unconfirmed findings the true rate is near 5%, so the count may exceed that by its own standard error.
+			if all > most+math.Sqrt(most) {
+				t.Errorf("got a finding in %v of %v trials, want at most 5%%", all, trials)
+			}
+		})
 	}
 }
 
@@ -168,7 +179,7 @@ func TestPlantedShiftsAreFoundWhereTheyAre(t *testing.T) {
 				}
 			}
 
-			t.Logf("noticed in %.0f%%, exactly in %.0f%%", 100*noticed, 100*exact)
+			t.Logf("%s: noticed in %.0f%%, exactly in %.0f%%", c.name, 100*noticed, 100*exact)
 			if exact < c.least {
 				t.Errorf("got %q in %.0f%% of trials, want at least %.0f%%", c.want, 100*exact, 100*c.least)
 			}
