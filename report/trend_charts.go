@@ -88,6 +88,15 @@ func levelLine(s *trend.Series, hours []float64, from, to float64) chart.Series 
 	return line
 }
 
+// shortSteps are the distances between ticks that are less than a day, the longest first.
+var shortSteps = []struct {
+	step   time.Duration
+	layout string
+}{
+	{12 * time.Hour, "Jan 2 15:04"}, {3 * time.Hour, "15:04"}, {time.Hour, "15:04"}, {15 * time.Minute, "15:04"},
+	{5 * time.Minute, "15:04"}, {time.Minute, "15:04"}, {15 * time.Second, time.TimeOnly}, {3 * time.Second, time.TimeOnly},
+}
+
 // dateAxis has a few ticks at round times, and counts hours from the first.
 func dateAxis(first, last time.Time) chart.Axis {
 	const (
@@ -98,17 +107,13 @@ func dateAxis(first, last time.Time) chart.Axis {
 	least := last.Sub(first) / mostTicks
 	step := day * time.Duration(math.Ceil(least.Hours()/24))
 	layout := "Jan 2"
-	for _, short := range []struct {
-		step   time.Duration
-		layout string
-	}{{12 * time.Hour, "Jan 2 15h"}, {3 * time.Hour, "15:04"}, {time.Hour, "15:04"}, {10 * time.Minute, "15:04"},
-		{time.Minute, "15:04"}, {10 * time.Second, "15:04:05"}, {time.Second, "15:04:05"}} {
+	for _, short := range shortSteps {
 		if short.step >= least {
 			step, layout = short.step, short.layout
 		}
 	}
 	if last.Sub(first) > 300*day {
-		layout = "2006-01-02"
+		layout = time.DateOnly
 	}
 
 	axis := chart.Axis{Label: "started (UTC), from " + first.Format(time.DateOnly), Reach: 1.02 * last.Sub(first).Hours()}

@@ -44,6 +44,18 @@ func TestATrendTakesOnlyTheConfirmedRateOfASearch(t *testing.T) {
 	}
 }
 
+func TestASearchHoldsTheLabelsAndEnvironmentOfItsSteps(t *testing.T) {
+	t.Parallel()
+	runner := &perf.Runner{Labels: perf.Labels{"env": "ci"}}
+	given := kafkatest.Settings("max-throughput=200 duration=100ms confirm=100ms bootstrap-server=" + kafkatest.NewFake(t).Address)
+
+	limit, err := sweep.FindLimit(t.Context(), runner, perf.Workload{Settings: given})
+	kafkatest.Must(t, err)
+	if limit.Labels["env"] != "ci" || limit.Environment.Kafka == "" || limit.Steps[0].Labels != nil {
+		t.Errorf("got %+v, and %+v in a step, want them in the search alone", limit.Provenance, limit.Steps[0].Provenance)
+	}
+}
+
 func TestATrendTakesEachWorkloadOfAFairMix(t *testing.T) {
 	mix := savedAs[*perf.MixResult](t, "v1-mixes/mix.json")
 	cell := sweep.Cell{Runs: []*perf.Result{mix.Total()}, Mixes: []*perf.MixResult{mix}}

@@ -72,6 +72,9 @@ func TestASlowBrokerIsNamedAndNothingIsLeft(t *testing.T) {
 	if got := *r.Brokers[1].RoundTripMs; got < 200 {
 		t.Errorf("got a round trip of %v ms, want at least the 200 that were added", got)
 	}
+	if r.Environment.Kafka == "" {
+		t.Errorf("got the environment %+v, want Kafka's version in it", r.Environment)
+	}
 	wantNothingLeft(t, fake)
 }
 
