@@ -101,7 +101,7 @@ func addTail(d *document.Document, heading string, t *document.Table) {
 	d.Add(document.Section{Heading: heading, Table: t, Detail: long})
 	if long {
 		tail := &document.Table{Columns: t.Columns, Rows: t.Rows[len(t.Rows)-mostRows:]}
-		heading = fmt.Sprintf("%s (the last %d of %s; the other formats have all)", heading, mostRows, units.Whole(len(t.Rows)))
+		heading = fmt.Sprintf("%s (the last %d of %s; the other formats have them all)", heading, mostRows, units.Whole(len(t.Rows)))
 		d.Add(document.Section{Heading: heading, Table: tail, Brief: true})
 	}
 }

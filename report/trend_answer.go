@@ -11,7 +11,7 @@ import (
 	"github.com/kperf/kperf/internal/units"
 )
 
-// answer tells of the first shift and of the last, and then how the latest result stands.
+// answer tells of the first shift, the largest and the last, and then how the latest result stands.
 func (v trendView) answer() (lines []string) {
 	tested := len(only(v.Series, func(s trend.Series) bool { return s.Tested }))
 	fair := len(only(v.Results, func(e trend.Entry) bool { return e.Unfair == "" }))
@@ -28,6 +28,12 @@ func (v trendView) answer() (lines []string) {
 	} else {
 		lines = append(lines, v.tell("First shift", places[0]))
 	}
+	if len(places) > 2 {
+		biggest := slices.MaxFunc(places, func(a, b []trendFinding) int { return bySize(largestOf(a), largestOf(b)) })
+		if at := biggest[0].Result; at != places[0][0].Result && at != places[len(places)-1][0].Result {
+			lines = append(lines, v.tell("Largest shift", biggest))
+		}
+	}
 	if len(places) > 1 {
 		lines = append(lines, v.tell(fmt.Sprintf("Last of %d shifts", len(places)), places[len(places)-1]))
 	}
@@ -41,9 +47,13 @@ func (v trendView) answer() (lines []string) {
 	return append(lines, v.standing()...)
 }
 
+func bySize(a, b trendFinding) int { return cmp.Compare(math.Abs(a.Change), math.Abs(b.Change)) }
+
+func largestOf(findings []trendFinding) trendFinding { return slices.MaxFunc(findings, bySize) }
+
 // tell describes findings that share a place, by the largest of them.
 func (v trendView) tell(opening string, findings []trendFinding) string {
-	f := slices.MaxFunc(findings, func(a, b trendFinding) int { return cmp.Compare(math.Abs(a.Change), math.Abs(b.Change)) })
+	f := largestOf(findings)
 	others := when(len(findings) > 1, " "+units.Plural(len(findings)-1, "other figure")+" moved too.")
 	from, to := v.Results[f.From].File, v.Results[f.To].File
 
@@ -102,7 +112,7 @@ func (v trendView) standing() []string {
 	beyond := when(valueOr0(v.Tolerance) > 0, ", by more than "+units.Short(100*valueOr0(v.Tolerance))+"%")
 	switch {
 	case len(regressed) > 0:
-		return []string{"Regression: " + units.Some(regressed, mostNames) + " " + either(len(regressed) == 1, "is", "are") +
+		return []string{"Regression: " + units.Some(regressed, 2) + " " + either(len(regressed) == 1, "is", "are") +
 			" now worse than before" + beyond + "."}
 	case len(v.Obstacles) > 0:
 		return []string{cannotRuleOut}

@@ -42,10 +42,11 @@ const interruptedReason = "It was interrupted."
 
 // unfairness says why one of a cell's runs is no fair sample, or is "".
 func (c *Cell) unfairness() (reason string) {
+	if slices.ContainsFunc(c.Runs, func(run *perf.Result) bool { return run.Interrupted }) {
+		return interruptedReason
+	}
+
 	for _, once := range c.recorded() {
-		if slices.ContainsFunc(once.parts(), func(run *perf.Result) bool { return run.Interrupted }) {
-			return interruptedReason
-		}
 		if once.Limit != nil && once.Limit.Answer() == nil {
 			reason = cmp.Or(reason, once.Limit.Failure, "No rate held.")
 		}

@@ -63,4 +63,7 @@ func TestAnInterruptedInspectionDescribesItsBrokers(t *testing.T) {
 	if !result.Interrupted || len(result.Brokers) != 3 || len(result.Topics) != 1 {
 		t.Errorf("got %+v, want an interrupted result with 3 brokers and 1 topic", result)
 	}
+	if result.Environment.Host == "" || result.Environment.Kafka == "" {
+		t.Errorf("got the environment %+v, want the host and Kafka's version in it", result.Environment)
+	}
 }

@@ -123,9 +123,6 @@ func TestRatesAreThoseWrittenWhateverElseHappensToTheLog(t *testing.T) {
 	if len(in.Lacks) > 0 {
 		t.Errorf("got %v, want no evidence lacking", in.Notes)
 	}
-	if in.Environment.Kafka == "" {
-		t.Errorf("got the environment %+v, want Kafka's version in it", in.Environment)
-	}
 }
 
 func TestASampleShowsKeysCodecAndBatchesButNoContent(t *testing.T) {

@@ -13,14 +13,14 @@ import (
 const (
 	// leastChange is the smallest shift worth a name. A paced load repeats its rate so exactly that far less is significant.
 	leastChange = 0.01
-	// outlying is the residual, in units of the noise, beyond which all count the same.
+	// outlying is the residual, in units of the noise, that normal noise hardly ever exceeds.
 	outlying = 3
+	// mostLoss is what one result can add to a loss.
+	mostLoss = 16
 	// placeSlack is how much more loss a place may have than the best, to be within its 95% likelihood-ratio interval.
 	placeSlack = 7.35
 	// leastGain is how much loss a cut must save to stay beside others.
 	leastGain = outlying * outlying
-	// driftSlack is how much more loss a line may have than the steps, for each of them, since their places were chosen to fit.
-	driftSlack = 2
 )
 
 // fit sets the track's shifts, level and noise.
@@ -81,9 +81,7 @@ func (t *track) noise() float64 {
 	return max(leastChange/outlying, math.Sqrt(squares/float64(freedom)))
 }
 
-func loss(residual, noise float64) float64 {
-	return min(outlying*outlying, residual*residual/(noise*noise))
-}
+func loss(residual, noise float64) float64 { return min(mostLoss, residual*residual/(noise*noise)) }
 
 // flatLoss is that of one level for a whole stretch.
 func (t *track) flatLoss(s stretch, noise float64) (sum float64) {
@@ -148,8 +146,33 @@ func (t *track) dropWeakestCut() bool {
 	return weakest >= 0
 }
 
-// shiftsBetween returns one drift if a line fits some stretches as well as their own levels do, and otherwise the steps.
-func (t *track) shiftsBetween(parts []stretch) (shifts []Shift) {
+// shiftsBetween explains the cuts between some stretches as one drift. If it cannot, the largest is a step, and those on
+// each side of it are explained in turn.
+func (t *track) shiftsBetween(parts []stretch) []Shift {
+	if len(parts) == 1 {
+		return nil
+	}
+	if drift, fits := t.driftOver(parts); fits {
+		return []Shift{drift}
+	}
+
+	size := func(i int) float64 { return math.Abs(t.level(parts[i]) - t.level(parts[i-1])) }
+	largest := 1
+	for i := 2; i < len(parts); i++ {
+		if size(i) > size(largest) {
+			largest = i
+		}
+	}
+
+	before, after := parts[largest-1], parts[largest]
+	_, from, to := t.place(before, after, t.Noise)
+	step := t.shift(Step, after.from, min(from, after.from), max(to, after.from), t.level(before), t.level(after))
+	return slices.Concat(t.shiftsBetween(parts[:largest]), []Shift{step}, t.shiftsBetween(parts[largest:]))
+}
+
+// driftOver reports whether a line fits some stretches better than their own levels do, by the Bayesian information
+// criterion. A line has a slope, where each step has a place and a size.
+func (t *track) driftOver(parts []stretch) (drift Shift, fits bool) {
 	whole := stretch{parts[0].from, parts[len(parts)-1].to}
 	start, slope := line(t.in(whole))
 
@@ -161,16 +184,10 @@ func (t *track) shiftsBetween(parts []stretch) (shifts []Shift) {
 		excess -= t.flatLoss(part, t.Noise)
 	}
 
-	if whole.length() >= LeastResults && excess < driftSlack*float64(len(parts)-1) {
-		end := start + slope*float64(whole.length()-1)
-		return []Shift{t.shift(Drift, whole.from, whole.from, whole.to-1, start, end)}
-	}
-
-	for i, after := range parts[1:] {
-		_, from, to := t.place(parts[i], after, t.Noise)
-		shifts = append(shifts, t.shift(Step, after.from, min(from, after.from), max(to, after.from), t.level(parts[i]), t.level(after)))
-	}
-	return shifts
+	parametersSaved := 2*(len(parts)-1) - 1
+	fits = whole.length() >= LeastResults && excess < float64(parametersSaved)*math.Log(float64(whole.length()))
+	end := start + slope*float64(whole.length()-1)
+	return t.shift(Drift, whole.from, whole.from, whole.to-1, start, end), fits
 }
 
 // line fits values by Theil's method: its slope is the median of those between values that lie half the length apart.

@@ -244,6 +244,16 @@ func TestTheGateFailsWhileAFigureStaysWorse(t *testing.T) {
 	}
 }
 
+func TestALongDriftIsNoStaircase(t *testing.T) {
+	t.Parallel()
+	drift := func(night int) float64 { return float64(night) / 20 }
+	observations := nights(seeded(), 200, 1, normal, both(drift, during(150, 200, 10)))
+
+	if got := named(analyze(t, observations).Series[0]); !strings.HasPrefix(got, "drift 0, step 150") {
+		t.Errorf("got %q, want a drift from the start, and the one step at 150", got)
+	}
+}
+
 func TestAShiftTooSmallToMatterHasNoName(t *testing.T) {
 	if got := named(analyze(t, nights(seeded(), 30, 1, none, during(15, 30, 0.1))).Series[0]); got != "" {
 		t.Errorf("got %q for a shift of 0.3%%, want none", got)
