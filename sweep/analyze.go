@@ -6,8 +6,39 @@ import (
 )
 
 // analyze brings the summaries up to date, and works out the standings and effects anew.
-// The tests of all experiments, axes and workloads are one family, because a reader takes them in as one report.
 func (r *Result) analyze() {
+	for i := range r.Experiments {
+		r.Experiments[i].summarize()
+	}
+
+	for i, contests := range r.testAll() {
+		e := &r.Experiments[i]
+		contests[0].rank()
+
+		e.Effects = nil
+		if e.ranksBy(r.Goal) {
+			e.findEffects(contests)
+		}
+		e.gatherWarnings()
+	}
+}
+
+// ranksBy reports whether a goal can tell the cells apart. The rate of a rebalance is fixed.
+func (e *ExperimentResult) ranksBy(goal Goal) bool {
+	return e.Mode != perf.ModeRebalance || goal == BestP99
+}
+
+func (e *ExperimentResult) summarize() {
+	for i := range e.Cells {
+		cell := &e.Cells[i]
+		cell.Summary = cell.Summary.extend(cell.sound())
+		cell.summarizeWorkloads()
+	}
+}
+
+// testAll returns the contests of each experiment, with their pairs tested.
+// The tests of all experiments, axes and workloads are one family, because a reader takes them in as one report.
+func (r *Result) testAll() [][]*contest {
 	var tests family
 	contests := make([][]*contest, len(r.Experiments))
 	for i := range r.Experiments {
@@ -19,27 +50,14 @@ func (r *Result) analyze() {
 	}
 
 	tests.adjust()
-
-	for i := range r.Experiments {
-		e := &r.Experiments[i]
-		contests[i][0].rank()
-
-		e.Effects = nil
-		if e.Mode != perf.ModeRebalance || r.Goal == BestP99 { // The rate of a rebalance is fixed.
-			e.findEffects(contests[i])
-		}
-		e.gatherWarnings()
-	}
+	return contests
 }
 
-// contests summarises the cells. It returns the contest that ranks them, and then those of a mix's other workloads.
+// contests returns the contest that ranks the cells, and then those of a mix's other workloads.
 func (e *ExperimentResult) contests(goal Goal) []*contest {
 	var cells []*Cell
 	for i := range e.Cells {
-		cell := &e.Cells[i]
-		cell.Summary = cell.Summary.extend(cell.sound())
-		cell.summarizeWorkloads()
-		cells = append(cells, cell)
+		cells = append(cells, &e.Cells[i])
 	}
 	return append([]*contest{newContest(e.Focus, goal, cells)}, e.sideContests()...)
 }

@@ -32,12 +32,7 @@ type pair struct {
 // newContest takes the cells that have a figure for the goal.
 func newContest(workload string, goal Goal, cells []*Cell) *contest {
 	cells = slices.DeleteFunc(cells, func(c *Cell) bool { return c.Summary == nil || c.Summary.Score(goal) <= 0 })
-	slices.SortStableFunc(cells, func(a, b *Cell) int {
-		if goal == BestThroughput {
-			a, b = b, a
-		}
-		return cmp.Compare(a.Summary.Score(goal), b.Summary.Score(goal))
-	})
+	slices.SortStableFunc(cells, goal.bestFirst)
 	return &contest{workload: workload, goal: goal, cells: cells}
 }
 
@@ -89,25 +84,34 @@ func (c *contest) pairWithLeaders(axes []Axis, add func(better, worse *Cell)) {
 }
 
 // groups returns the sets of two or more cells that differ in only one of the axes, each with its best first.
-func (c *contest) groups(axes []Axis, only Axis) (groups [][]*Cell) {
-	places := map[string]int{}
-	for _, cell := range c.cells {
-		var others strings.Builder
-		for _, other := range axes {
-			if other.Name != only.Name {
-				others.WriteString(cell.Settings[other.Name] + "\x00")
-			}
-		}
+func (c *contest) groups(axes []Axis, only Axis) [][]*Cell {
+	others := where(axes, func(axis Axis) bool { return axis.Name != only.Name })
+	return where(alikeIn(others, c.cells), func(group []*Cell) bool { return len(group) > 1 })
+}
 
-		place, known := places[others.String()]
+// alikeIn gathers the cells that have the same values on some axes, and keeps their order.
+func alikeIn(axes []Axis, cells []*Cell) (groups [][]*Cell) {
+	places := map[string]int{}
+	for _, cell := range cells {
+		key := cell.key(axes)
+		place, known := places[key]
 		if !known {
 			place = len(groups)
-			places[others.String()] = place
+			places[key] = place
 			groups = append(groups, nil)
 		}
 		groups[place] = append(groups[place], cell)
 	}
-	return slices.DeleteFunc(groups, func(group []*Cell) bool { return len(group) < 2 })
+	return groups
+}
+
+// key is the same for cells that have the same values on some axes.
+func (c *Cell) key(axes []Axis) string {
+	var values strings.Builder
+	for _, axis := range axes {
+		values.WriteString(c.Settings[axis.Name] + "\x00")
+	}
+	return values.String()
 }
 
 // rank names the best of the eligible cells. Another is worse if an eligible cell beat it, and otherwise could be the best.
@@ -136,6 +140,13 @@ func (c *contest) rank() {
 
 // eligible reports whether every run of a cell succeeded and met the expectations.
 func (c *Cell) eligible() bool { return c.Summary.Met == len(c.Runs) }
+
+func (g Goal) bestFirst(a, b *Cell) int {
+	if g == BestThroughput {
+		a, b = b, a
+	}
+	return cmp.Compare(a.Summary.Score(g), b.Summary.Score(g))
+}
 
 // ratio returns the larger of two cells' figures over the smaller.
 func (g Goal) ratio(a, b *Cell) float64 {
