@@ -1,5 +1,5 @@
-// Package report renders any result as text, JSON, CSV, Markdown, SVG, PNG or HTML, and reads saved results back.
-// It needs no cluster.
+// Package report renders any result as text, JSON, CSV, Markdown, SVG, PNG, HTML or JUnit XML, and reads saved results
+// back. It needs no cluster.
 package report
 
 import (
@@ -28,6 +28,9 @@ const (
 	SVG      Format = "svg"
 	PNG      Format = "png"
 	HTML     Format = "html"
+	JUnit    Format = "junit"
+	// Properties is what a sweep recommends, as Java client properties. It is an error for a result that recommends nothing.
+	Properties Format = "properties"
 )
 
 // mostPanels keeps a picture to a size that programs open. The HTML page has every panel.
@@ -54,6 +57,10 @@ func Write(w io.Writer, format Format, result Result) error {
 		return v.document().WriteMarkdown(w)
 	case HTML:
 		return v.document().WriteHTML(w, v.charts())
+	case JUnit:
+		return writeJUnit(w, result, v.document())
+	case Properties:
+		return writeProperties(w, result)
 	case PNG:
 		return chart.PNG(w, picturePanels(v)...)
 	case SVG:

@@ -26,16 +26,22 @@ func (v sweepView) experiments() []experimentView {
 // prefix says which experiment a sentence is about, if there are several.
 func (v sweepView) prefix(e experimentView) string { return when(len(v.Experiments) > 1, e.Name+": ") }
 
+func (v sweepView) isDryRun() bool { return v.Count().Done == 0 && !v.Interrupted }
+
 func (v sweepView) document() *document.Document {
-	counts := v.Count()
-	d := &document.Document{Title: v.title(), Command: v.Command, Bad: counts.Failed+counts.Missed > 0, Settings: v.settingFacts()}
-	if counts.Done == 0 && !v.Interrupted {
+	d := &document.Document{Title: v.title(), Command: v.Command, Settings: v.settingFacts()}
+	if v.isDryRun() {
 		v.describeDryRun(d)
 		return d
 	}
 
-	for _, e := range v.experiments() {
+	all := v.tunings()
+	for _, e := range all {
 		section := document.Section{Table: e.table(), Lines: e.notes()}
+		if len(e.pinned) > 0 {
+			section.Lines = append(section.Lines, withoutIdempotence)
+		}
+
 		if len(v.Experiments) > 1 {
 			section.Heading = e.Name + ": " + e.context()
 		} else {
@@ -45,19 +51,35 @@ func (v sweepView) document() *document.Document {
 		d.Add(section)
 		e.addWorkloads(d)
 		e.addRebalances(d)
-		d.Answer = append(d.Answer, v.prefix(e)+e.answer())
 	}
 
-	if counts.Failed > 0 {
-		failed := fmt.Sprintf("%d of %s failed", counts.Failed, units.Plural(counts.Done, "run"))
-		d.Answer = append(d.Answer, failed+"; --resume redoes failed runs.")
+	for _, e := range all {
+		e.addAdvice(d)
 	}
-	if counts.Done < counts.Total {
-		d.Answer = append(d.Answer, fmt.Sprintf("Unfinished: %d of %d runs are done. Go on with --resume.", counts.Done, counts.Total))
+	for _, e := range all {
+		d.Answer = append(d.Answer, e.prefix+e.answer()+e.aboutBest())
 	}
+	d.Answer = append(d.Answer, v.shortfalls()...)
 
+	d.Outcome = v.outcome()
+	d.Bad = d.Outcome == document.Fail
+	d.Goals = v.goals()
+	d.Next = v.next(all)
+	addLimiters(d, all)
 	d.Warnings = v.warnings()
 	return d
+}
+
+// shortfalls says why a sweep does not pass.
+func (v sweepView) shortfalls() []string {
+	counts := v.Count()
+	done := units.Plural(counts.Done, "run")
+
+	return nonEmpty(
+		when(counts.Missed > 0, fmt.Sprintf("%d of %s missed an expectation.", counts.Missed, done)),
+		when(counts.Failed > 0, fmt.Sprintf("%d of %s failed; --resume redoes failed runs.", counts.Failed, done)),
+		v.unfinished(),
+	)
 }
 
 // warnings gives a warning once if every run of an experiment had it. Any other is told for each experiment, by name.

@@ -216,7 +216,7 @@ func (e experimentView) setbacks() (lines []string) {
 }
 
 func failureText(run *perf.Result) string {
-	if run.Produce != nil && len(run.Produce.Errors) > 0 {
+	if run.Failure != "" && run.Produce != nil && len(run.Produce.Errors) > 0 {
 		return run.Failure + " " + run.Produce.Errors[0].Kind
 	}
 	return run.Failure

@@ -3,7 +3,9 @@ package cli
 import (
 	"errors"
 	"fmt"
+	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,11 +22,27 @@ const apacheFormat report.Format = "apache"
 var extensions = map[string]report.Format{
 	".json": report.JSON, ".csv": report.CSV, ".md": report.Markdown, ".markdown": report.Markdown, ".txt": report.Text,
 	".svg": report.SVG, ".png": report.PNG, ".html": report.HTML, ".htm": report.HTML,
+	".xml": report.JUnit, ".properties": report.Properties,
+}
+
+// recommending is the annotation of a command that can save what a sweep recommends.
+const recommending = "recommending"
+
+func recommends(command *cobra.Command) bool { return command.Annotations[recommending] != "" }
+
+// endings lists what a command can save.
+func endings(command *cobra.Command) string {
+	if recommends(command) {
+		return ".json, .csv, .md, .txt, .svg, .png, .html, .xml (JUnit) or .properties (the settings that a sweep recommends)"
+	}
+	return ".json, .csv, .md, .txt, .svg, .png, .html or .xml (JUnit)"
 }
 
 func formatOf(path string) report.Format { return extensions[strings.ToLower(filepath.Ext(path))] }
 
 func isJSON(path string) bool { return formatOf(path) == report.JSON }
+
+func isProperties(path string) bool { return formatOf(path) == report.Properties }
 
 // output is where a result goes.
 type output struct {
@@ -40,7 +58,7 @@ func addOutput(command *cobra.Command, extraFormats ...report.Format) {
 		formats = append(formats, string(format))
 	}
 	rowFlag(command, "format", "Output", "KIND", "text", "of standard output: "+strings.Join(formats, ", "))
-	command.Flags().StringArrayP("output", "o", nil, "also save as .json, .csv, .md, .txt, .svg, .png or .html; may repeat")
+	command.Flags().StringArrayP("output", "o", nil, "also save as "+endings(command)+"; may repeat")
 	describe(command, "output", "Output", "FILE")
 	_ = command.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
 }
@@ -61,7 +79,15 @@ func parseOutput(command *cobra.Command, problems *problem.List, extraFormats ..
 
 	out := output{format: format}
 	for _, path := range repeated(command, "output") {
-		problems.Merge("--output", out.add(path))
+		switch {
+		case formatOf(path) == "":
+			problems.Add("--output", "%q needs an ending that says what to save: %s", path, endings(command))
+		case isProperties(path) && !recommends(command):
+			problems.Add("--output", "%s would hold the settings that a sweep recommends, so it needs `kperf sweep`, or "+
+				"`kperf report` of a saved sweep", path)
+		default:
+			problems.Merge("--output", out.add(path))
+		}
 	}
 
 	if path, wanted := changed(command, "emit-scenario"); wanted {
@@ -72,10 +98,6 @@ func parseOutput(command *cobra.Command, problems *problem.List, extraFormats ..
 
 // add passes over a file that is named twice for one format.
 func (o *output) add(path string) error {
-	if formatOf(path) == "" {
-		return fmt.Errorf("%q needs an ending that says what to save: .json, .csv, .md, .txt, .svg, .png or .html", path)
-	}
-
 	switch other := o.nameOf(path); {
 	case other == "":
 		o.paths = append(o.paths, path)
@@ -115,6 +137,19 @@ func (o *output) reserve() {
 	if o.scenario != "" {
 		files.Reserve(o.scenario)
 	}
+}
+
+// checkProperties refuses a properties file that a result cannot fill.
+func (o *output) checkProperties(result report.Result) error {
+	i := slices.IndexFunc(o.paths, isProperties)
+	if i < 0 {
+		return nil
+	}
+
+	if err := report.Write(io.Discard, report.Properties, result); err != nil {
+		return fmt.Errorf("%s is not written: %w", o.paths[i], err)
+	}
+	return nil
 }
 
 // maxResultBytes is far above the largest sweep.

@@ -42,8 +42,15 @@ func savedCommand(command *cobra.Command, run func(out output, paths []string, r
 func (a *app) report() *cobra.Command {
 	return savedCommand(&cobra.Command{
 		Use: "report RESULT.json", Short: "Render a saved result", Args: between(1, 1),
-		Example: "kperf report result.json -o report.html -o chart.png\nkperf report result.json --format csv",
-	}, func(out output, _ []string, results []report.Result) error { return a.emit(out, results[0]) })
+		Example: "kperf report result.json -o report.html -o chart.png\nkperf report result.json --format csv\n" +
+			"kperf report sweep.json -o best.properties",
+		Annotations: map[string]string{recommending: "yes"},
+	}, func(out output, _ []string, results []report.Result) error {
+		if err := out.checkProperties(results[0]); err != nil {
+			return problem.New("--output", "%v", err)
+		}
+		return a.emit(out, results[0])
+	})
 }
 
 func (a *app) merge() *cobra.Command {

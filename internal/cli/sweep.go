@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -19,14 +20,16 @@ import (
 func (a *app) sweep() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "sweep [SCENARIO]",
-		Short: "Run every combination of settings, and say which matter",
+		Short: "Run every combination of settings, and say which to use",
 		Example: `kperf sweep quickstart
 kperf sweep --vary acks=0,1,all --vary record-size=100,1000 --duration 2s
+kperf sweep --vary batch-size=16KiB,64KiB,256KiB -o best.properties
 kperf sweep orders.yaml --bootstrap-server localhost:9092 -o orders.html
 kperf sweep shop --vary orders.linger=0,20ms    # one workload among the rest
 kperf sweep --resume kperf-orders.json`,
 		Long: "SCENARIO is a YAML file, or a name from `kperf scenarios`. Flags override its settings, and --vary its axes. " +
 			"The result is always saved as JSON, under a new name unless -o gives one. With no -o, so is a chart.",
+		Annotations:       map[string]string{recommending: "yes"},
 		Args:              between(0, 2),
 		ValidArgsFunction: completeScenario,
 		RunE:              a.runSweep,
@@ -92,6 +95,11 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 		return problems
 	}
 
+	planned.Goal = cmp.Or(options.Goal, planned.Goal)
+	if slices.ContainsFunc(out.paths, isProperties) && len(planned.Recommend()) == 0 {
+		return problem.New("--output", "this sweep has no setting to recommend in a properties file; %s", whatToVary(planned))
+	}
+
 	planned.Command = repeatCommand(command, arguments, given, "vary", "mode", "runs", "best", "expect")
 	if options.Resume != nil && len(arguments) == 0 {
 		planned.Command = options.Resume.Command
@@ -116,6 +124,14 @@ func (a *app) runSweep(command *cobra.Command, arguments []string) (err error) {
 	runner.Progress = watch.progress
 	runner.OnEvent = watch.event
 	return a.measureSweep(command.Context(), runner, scenario, options, out, planned.Command)
+}
+
+// whatToVary says how a sweep with nothing to recommend would get something.
+func whatToVary(planned *sweep.Result) string {
+	if planned.Experiments[0].Mode == perf.ModeRebalance && planned.Goal != sweep.BestP99 {
+		return "a rebalance has a fixed rate, so rank its cells with --best p99"
+	}
+	return "give an axis with two or more values of a client property or a topic config, such as --vary linger=5ms,50ms"
 }
 
 // readGoal leaves the choice to the sweep unless the flag is set.
@@ -162,7 +178,14 @@ func (a *app) measureSweep(
 
 	result.Command = commandLine
 	counts := result.Count()
-	return a.finish(out, result, cmp.Or(err, outcome(result.Interrupted, counts.Failed > 0, counts.Missed > 0)))
+	ending := cmp.Or(err, outcome(result.Interrupted, counts.Failed > 0, counts.Missed > 0))
+
+	// A sweep in which no cell passed keeps its own exit code.
+	if lacking := out.checkProperties(result); lacking != nil && ending != nil {
+		a.warn(lacking.Error() + ".")
+		out.paths = slices.DeleteFunc(slices.Clone(out.paths), isProperties)
+	}
+	return a.finish(out, result, ending)
 }
 
 // checkpoint only warns of a file that cannot be written, because the other outputs can still take the whole sweep.
