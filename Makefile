@@ -10,7 +10,7 @@ LIBRDKAFKA := $(CACHE)/librdkafka
 LINT_VERSION := v2.15.0
 LINT       := $(CACHE)/golangci-lint-$(LINT_VERSION)/golangci-lint
 VERSION    ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
-BUILD      := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kperf/kperf/internal/cli.release=$(VERSION)'
+BUILD      := CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X github.com/kperf/kperf/internal/provenance.Release=$(VERSION)'
 TAGS       := kafka,browser,kubernetes,release,truths,refusals,drills,walkthroughs
 export KAFKA_HOME OLDEST_KAFKA JMX_AGENT
 

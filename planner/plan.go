@@ -8,6 +8,7 @@ package planner
 
 import (
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/internal/units"
 )
 
@@ -60,6 +61,7 @@ func NewMix(mix Mix, measured Measurement) (*Plan, error) {
 	}
 
 	p := &Plan{Kind: "plan", Version: 1, Name: mix.Name, Options: choice.options, Unfit: choice.unfit}
+	p.Provenance = provenance.Here()
 	p.BrokersNeeded, p.Binding = m.size()
 	if p.BrokersNeeded > mostBrokers {
 		return nil, q.tooLarge(p.Binding)

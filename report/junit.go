@@ -49,7 +49,7 @@ func casesOf(result Result, d *document.Document) []junit.Case {
 		whole.Status = passedIf(r.Fits)
 	default:
 		whole.Name = "result"
-		whole.Status = passedIf(d.Outcome == document.Pass || d.Outcome == "" && !d.Bad)
+		whole.Status = passedIf(d.Outcome != document.Fail)
 	}
 	return []junit.Case{whole}
 }
@@ -165,10 +165,9 @@ func probeCases(r *probe.Result) []junit.Case {
 
 // comparisonCases fails nothing unless the comparison was a gate. What would have failed one is then skipped.
 func comparisonCases(c *sweep.Comparison, whole junit.Case) []junit.Case {
-	gated := c.Tolerance > 0 || slices.Contains(strings.Fields(c.Command), "--fail-on-regression")
 	fail := func(failing *junit.Case, status junit.Status) {
 		failing.Status = status
-		if !gated {
+		if !c.Gated {
 			failing.Status = junit.Skipped
 			failing.Message += " Without --fail-on-regression, that is no failure."
 		}

@@ -43,18 +43,14 @@ func withPoints(series ...chart.Series) []chart.Series {
 	return slices.DeleteFunc(series, func(s chart.Series) bool { return s.Points == nil })
 }
 
-func (v planView) moneyAxisLabel() string {
-	return v.costTitle() + when(v.MonthlyCost.Currency == "", ", in the currency of the prices given")
-}
-
-func barMoneyText(amount float64, of planner.Cost) string {
-	return moneyText(amount, of) + when(of.Partial, partialMark)
+func (v planView) barMoneyText(amount float64, of planner.Cost) string {
+	return v.moneyText(amount, of) + when(of.Partial, partialMark)
 }
 
 func (v planView) optionsPanel() chart.Panel {
 	options := v.cheapestOptions(mostPlanLanes)
 	panel := chart.Panel{
-		Title: "Cost by machine type", X: chart.Axis{Label: v.moneyAxisLabel()},
+		Title: "Cost by machine type", X: chart.Axis{Label: v.costTitle()},
 		Note: when(len(options) < len(v.Options), units.Whole(len(options))+" of the "+units.Whole(len(v.Options))+" types that fit."),
 	}
 
@@ -72,7 +68,7 @@ func (v planView) optionsPanel() chart.Panel {
 			sum += part.amount
 		}
 
-		total := either(o.MonthlyCost.Total > 0, barMoneyText(o.MonthlyCost.Total, o.MonthlyCost), "no price")
+		total := either(o.MonthlyCost.Total > 0, v.barMoneyText(o.MonthlyCost.Total, o.MonthlyCost), "no price")
 		totals.Points = append(totals.Points, chart.Point{Y: lane, Text: total})
 	}
 
@@ -89,14 +85,14 @@ func (v planView) workloadsPanel() chart.Panel {
 	whole := 100.0
 	if cost.Total > 0 {
 		panel.Title = "Cost by workload"
-		panel.X.Label = v.moneyAxisLabel() + when(cost.Partial, partialMark)
+		panel.X.Label = v.costTitle() + when(cost.Partial, partialMark)
 		whole = cost.Total
 	}
 
 	bars := chart.Series{Style: chart.Lanes}
 	for _, w := range slices.Backward(v.foldedWorkloads(mostPlanLanes)) {
 		amount := whole * w.CostShare
-		text := either(cost.Total > 0, barMoneyText(amount, cost), shareText(w.CostShare))
+		text := either(cost.Total > 0, v.barMoneyText(amount, cost), shareText(w.CostShare))
 		bars.Points = append(bars.Points, chart.Point{Y: addLane(&panel, w.Name, ""), High: amount, Text: text})
 	}
 

@@ -137,7 +137,7 @@ func TestEachOptionWorkloadAndChangeOfAPartialCostIsMarked(t *testing.T) {
 	plan.Sensitivity[0].MonthlyCost.Total = 987_004
 	wantInProse(t, plan, "987,001", "987,002", "987,003", "987,004")
 
-	amount := regexp.MustCompile(`987,00\d(?: USD a month)?(.{9})`)
+	amount := regexp.MustCompile(`987,00\d(?: USD(?: a month)?)?(.{9})`)
 	for _, format := range proseFormats {
 		for _, match := range amount.FindAllStringSubmatch(unwrapped(t, format, plan), -1) {
 			if match[1] != " (partial" {

@@ -11,7 +11,7 @@ import (
 )
 
 // Result is a *perf.Result, *perf.MixResult, *sweep.Result, *sweep.Limit, *sweep.Comparison or *planner.Plan,
-// or what `kperf inspect` or `kperf probe` saved.
+// or what `kperf inspect`, `kperf probe` or a `kperf compare` of many results saved.
 type Result interface {
 	ResultKind() string
 }

@@ -104,7 +104,7 @@ func TestEveryKindOfResultHasAFixture(t *testing.T) {
 	}
 	slices.Sort(kinds)
 
-	const want = "compare inspect limit mix plan probe run sweep"
+	const want = "compare inspect limit mix plan probe run sweep trend"
 	if got := strings.Join(slices.Compact(kinds), " "); got != want {
 		t.Errorf("got fixtures of %s, want %s", got, want)
 	}

@@ -50,6 +50,7 @@ func (s *sheet) run(r *perf.Result) {
 		s.count("unsent_records", p.Unsent)
 		latency("", p.Latency)
 		latency("send_", p.SendLatency)
+		latency("commit_", p.CommitLatency)
 	}
 
 	if c := r.Consume; c != nil {

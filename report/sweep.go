@@ -29,7 +29,7 @@ func (v sweepView) prefix(e experimentView) string { return when(len(v.Experimen
 func (v sweepView) isDryRun() bool { return v.Count().Done == 0 && !v.Interrupted }
 
 func (v sweepView) document() *document.Document {
-	d := &document.Document{Title: v.title(), Command: v.Command, Settings: v.settingFacts()}
+	d := &document.Document{Title: v.title(), Command: v.Command, Settings: v.settingFacts(), SubjectKind: "cell"}
 	if v.isDryRun() {
 		v.describeDryRun(d)
 		return d
@@ -63,6 +63,10 @@ func (v sweepView) document() *document.Document {
 
 	d.Outcome = v.outcome()
 	d.Bad = d.Outcome == document.Fail
+	if d.Outcome == document.Inconclusive {
+		d.Answer = append(d.Answer, "No goal was missed, but in some runs "+v.doubt()+".")
+	}
+
 	d.Goals = v.goals()
 	d.Next = v.next(all)
 	addLimiters(d, all)

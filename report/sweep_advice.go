@@ -97,10 +97,6 @@ func (t *tuning) paragraphs(given func(sweep.AxisValue) string, remarks ...func(
 	return slices.Concat(lines, nonEmpty(slices.Concat(own...)...), closing)
 }
 
-func nonEmpty(texts ...string) []string {
-	return only(texts, func(text string) bool { return text != "" })
-}
-
 func (t *tuning) givenAxes() string {
 	var labels []string
 	for _, v := range t.advice[0].Given {

@@ -37,13 +37,6 @@ func plantedSweep(t *testing.T, text string, rates ...float64) *sweep.Result {
 	return result
 }
 
-func written(t *testing.T, format Format, result Result) string {
-	t.Helper()
-	var out strings.Builder
-	kafkatest.Must(t, Write(&out, format, result))
-	return out.String()
-}
-
 func savedResult(t *testing.T, path string) Result {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join("testdata", path))

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -17,17 +18,24 @@ func (v sweepView) unfinished() string {
 		fmt.Sprintf("Unfinished: %d of %d runs are done. Go on with --resume.", counts.Done, counts.Total))
 }
 
-// outcome fails exactly the sweeps that exit with a code other than 0.
 func (v sweepView) outcome() document.Outcome {
 	counts := v.Count()
-
-	switch {
-	case counts.Failed+counts.Missed > 0 || v.unfinished() != "":
-		return document.Fail
-	case slices.ContainsFunc(v.experiments(), func(e experimentView) bool { return e.conditions() != "" }):
-		return document.Pass
+	end := ending{
+		interrupted: v.Interrupted,
+		failed:      counts.Failed > 0 || v.unfinished() != "",
+		missed:      counts.Missed > 0,
+		asked:       slices.ContainsFunc(v.experiments(), func(e experimentView) bool { return e.conditions() != "" }),
+		doubtful:    v.doubt() != "",
 	}
-	return ""
+	return end.outcome()
+}
+
+// doubt says why the goals of some run prove little, or is "".
+func (v sweepView) doubt() (doubt string) {
+	for _, e := range v.Experiments {
+		doubt = cmp.Or(doubt, doubtOf(warningsOf(e.Warnings...), drill{}))
+	}
+	return doubt
 }
 
 // tally is how one expectation of one workload fared in those runs of a cell that did not fail.

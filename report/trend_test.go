@@ -64,7 +64,7 @@ func eachNight(r *sweep.Result, nights, slow int, visit func(file string)) {
 }
 
 func observe(r *sweep.Result, file string) trend.Observation {
-	o := r.Observe()
+	o := trend.ObserveSweep(r)
 	o.File = file
 	return o
 }

@@ -12,9 +12,16 @@ import (
 	"github.com/kperf/kperf/perf"
 )
 
-// Observe returns what `kperf compare` takes from each result of a trend: the figures that [Compare] tests, from the
-// same fair runs. Its type is internal, and may change.
-func (r *Result) Observe() trend.Observation {
+func init() {
+	trend.ObserveSweep = func(result trend.Sweep) trend.Observation {
+		r, _ := result.(*Result) // Only this package's Result is a sweep.
+		return r.observe()
+	}
+}
+
+// observe returns what `kperf compare` takes from each result of a trend: the figures that [Compare] tests, from the
+// same fair runs.
+func (r *Result) observe() trend.Observation {
 	o := trend.Observation{Provenance: r.Provenance}
 
 	var unfair string

@@ -24,7 +24,7 @@ func savedAs[T report.Result](t *testing.T, name string) T {
 }
 
 func observeCell(cell sweep.Cell) trend.Observation {
-	return (&sweep.Result{Experiments: []sweep.ExperimentResult{{Cells: []sweep.Cell{cell}}}}).Observe()
+	return trend.ObserveSweep(&sweep.Result{Experiments: []sweep.ExperimentResult{{Cells: []sweep.Cell{cell}}}})
 }
 
 func TestATrendTakesOnlyTheConfirmedRateOfASearch(t *testing.T) {

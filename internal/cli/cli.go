@@ -11,6 +11,7 @@ import (
 
 	"github.com/kperf/kperf/internal/apache"
 	"github.com/kperf/kperf/internal/problem"
+	"github.com/kperf/kperf/internal/provenance"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -41,6 +42,7 @@ type app struct {
 
 	attempts []attempt
 	warned   map[string]bool
+	saved    map[string]bool   // the outputs that were written
 	earlier  map[string]string // for each file that was written, the copy of what it held before, if there is one
 }
 
@@ -70,6 +72,7 @@ func Main(ctx context.Context, process Process) int {
 		stdout:  &stdout{to: process.Out},
 		linked:  apache.Linked(process.Arguments[0]),
 		warned:  map[string]bool{},
+		saved:   map[string]bool{},
 		earlier: map[string]string{},
 	}
 	a.Out = a.stdout
@@ -79,12 +82,16 @@ func Main(ctx context.Context, process Process) int {
 		a.status.say(note)
 	}
 
+	var command *cobra.Command
 	if err == nil {
 		root := a.root()
 		root.SetArgs(arguments)
-		err = root.ExecuteContext(ctx)
+		command, err = root.ExecuteContextC(ctx)
 	}
-	return a.exit(ctx, cmp.Or(err, a.stdout.failure()))
+
+	code := a.exit(ctx, cmp.Or(err, a.stdout.failure()))
+	a.failJUnit(command, code, err)
+	return code
 }
 
 func (a *app) root() *cobra.Command {
@@ -94,7 +101,8 @@ func (a *app) root() *cobra.Command {
 		Example: `kperf sweep quickstart                  # no Kafka needed
 kperf produce --bootstrap-server localhost:9092 --duration 30s
 kperf plan --target-mbps 200`,
-		Version: version(), SilenceErrors: true, SilenceUsage: true, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
+		Version: provenance.Version(), SilenceErrors: true,
+		SilenceUsage: true, Args: cobra.ArbitraryArgs, SuggestionsMinimumDistance: 2,
 		RunE: func(command *cobra.Command, arguments []string) error {
 			if len(arguments) == 0 {
 				return command.Help()

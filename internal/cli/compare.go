@@ -102,7 +102,7 @@ func (a *app) runCompare(command *cobra.Command, out output, paths []string, res
 
 	observations := make([]trend.Observation, len(sides))
 	for i, side := range sides {
-		observations[i] = side.Observe()
+		observations[i] = trend.ObserveSweep(side)
 		observations[i].File = paths[i]
 		observations[i].Kind = results[i].ResultKind()
 	}

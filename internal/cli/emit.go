@@ -115,6 +115,7 @@ func (a *app) save(path string, render renderer, complete bool) error {
 	}
 
 	err := files.Write(path, data.Bytes())
+	a.saved[path] = err == nil
 	if err == nil && complete {
 		a.dropEarlier(path)
 	}

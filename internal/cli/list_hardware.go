@@ -60,8 +60,8 @@ func checkListing(command *cobra.Command, arguments []string, out output, proble
 	})
 
 	for _, path := range out.paths {
-		if format := formatOf(path); format == report.SVG || format == report.PNG {
-			problems.Add("--output", "the list has no picture; save it as .json, .csv, .md, .txt or .html")
+		if format := formatOf(path); format == report.SVG || format == report.PNG || format == report.JUnit {
+			problems.Add("--output", "the list has no picture and no tests; save it as .json, .csv, .md, .txt or .html")
 		}
 	}
 }

@@ -76,7 +76,7 @@ func (a *app) runPlan(command *cobra.Command, arguments []string) error {
 	}
 
 	plan.Warnings = append(plan.Warnings, load.Warnings...)
-	plan.Provenance = provenance.Labelled(provenance.Here(), labels)
+	plan.Provenance = provenance.Labelled(plan.Provenance, labels)
 	plan.Command = repeatCommand(command, arguments, nil, flags...)
 	if !switchedOn(command, "explain") {
 		plan.Formulas = nil

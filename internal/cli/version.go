@@ -8,16 +8,9 @@ import (
 	"github.com/kperf/kperf/internal/provenance"
 )
 
-// release is set by the linker in an archive's binary.
-var release string
-
-func init() { provenance.Release = release }
-
-func version() string { return provenance.Version() }
-
 func (a *app) version() *cobra.Command {
 	return &cobra.Command{
 		Use: "version", Short: "Print kperf's version", Example: "kperf version", Args: between(0, 0),
-		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.Out, "kperf", version()) },
+		Run: func(*cobra.Command, []string) { fmt.Fprintln(a.Out, "kperf", provenance.Version()) },
 	}
 }

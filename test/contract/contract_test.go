@@ -22,6 +22,7 @@ import (
 	"github.com/kperf/kperf/internal/kafkatest"
 	"github.com/kperf/kperf/internal/probe"
 	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/trend"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/planner"
 	"github.com/kperf/kperf/report"
@@ -143,7 +144,7 @@ func TestNothingPromisedDisappears(t *testing.T) {
 		present = append(present, exported(t, pkg)...)
 	}
 	for _, result := range []report.Result{new(perf.Result), new(sweep.Result), new(sweep.Limit), new(sweep.Comparison), new(planner.Plan),
-		new(inspect.Result), new(perf.MixResult), new(probe.Result)} {
+		new(inspect.Result), new(perf.MixResult), new(probe.Result), new(trend.Result)} {
 		present = append(present, jsonKeys("json "+result.ResultKind(), reflect.TypeOf(result))...)
 	}
 	data, err := os.ReadFile("promised.txt")
