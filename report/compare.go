@@ -56,11 +56,14 @@ func (v compareView) document() *document.Document {
 	if d.Bad {
 		d.Next = []string{"Undo what differs between the two results, one thing at a time, and compare again."}
 	}
-	if v.Gated || v.Tolerance > 0 {
+	if isGate(v.Comparison) {
 		setGate(d, v.Tolerance, v.gatedFigures(), v.Obstacles)
 	}
 	return d
 }
+
+// isGate also goes by the tolerance, which is all that a program or an earlier release sets.
+func isGate(c *sweep.Comparison) bool { return c.Gated || c.Tolerance > 0 }
 
 func differenceTable(title string, differences []sweep.Difference) *document.Table {
 	t := &document.Table{Columns: []document.Column{{Title: title}, {Title: "old"}, {Title: "new"}}}

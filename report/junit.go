@@ -167,7 +167,7 @@ func probeCases(r *probe.Result) []junit.Case {
 func comparisonCases(c *sweep.Comparison, whole junit.Case) []junit.Case {
 	fail := func(failing *junit.Case, status junit.Status) {
 		failing.Status = status
-		if !c.Gated {
+		if !isGate(c) {
 			failing.Status = junit.Skipped
 			failing.Message += " Without --fail-on-regression, that is no failure."
 		}

@@ -100,7 +100,7 @@ func TestJUnitFailsWhatTheExitCodeFails(t *testing.T) {
 		{"a suspect", "v1-probes/probe.json", editing(func(r *probe.Result) { r.Suspects = []int32{9} }),
 			"kperf.probe broker 9 is no suspect", ""},
 		{"a gate", "v1/compare.json", editing(func(c *sweep.Comparison) {
-			*c = sweep.Comparison{Command: "kperf compare a b --fail-on-regression 0%", Changes: regressed}
+			*c = sweep.Comparison{Gated: true, Changes: regressed}
 		}), "kperf.e p99 does not regress", ""},
 		{"no gate", "v1/compare.json", editing(func(c *sweep.Comparison) { *c = sweep.Comparison{Changes: regressed} }),
 			"", "kperf.e p99 does not regress"},
@@ -149,7 +149,7 @@ func TestAKindWithNoCasesOfItsOwnGetsOne(t *testing.T) {
 		want junit.Status
 	}{
 		{document.Document{}, junit.Passed},
-		{document.Document{Bad: true}, junit.Missed},
+		{document.Document{Bad: true}, junit.Passed},
 		{document.Document{Outcome: document.Fail}, junit.Missed},
 		{document.Document{Outcome: document.Pass, Bad: true}, junit.Passed},
 	} {

@@ -186,7 +186,7 @@ func TestTheOutcomeOfASweep(t *testing.T) {
 		"a miss":      {func(_ *sweep.Result, c *sweep.Cell) { missIn(c, 2) }, document.Fail, 1},
 		"a failure":   {func(_ *sweep.Result, c *sweep.Cell) { c.Runs[0].Failure = "lost" }, document.Fail, 0},
 		"stopped":     {func(_ *sweep.Result, c *sweep.Cell) { c.Runs = c.Runs[:1] }, document.Fail, 0},
-		"interrupted": {func(r *sweep.Result, _ *sweep.Cell) { r.Interrupted = true }, document.Fail, 0},
+		"interrupted": {func(r *sweep.Result, _ *sweep.Cell) { r.Interrupted = true }, document.Interrupted, 0},
 	} {
 		result, _ := savedResult(t, "v1-mixes/mix-sweep.json").(*sweep.Result)
 		c.edit(result, &result.Experiments[0].Cells[0])
@@ -198,8 +198,8 @@ func TestTheOutcomeOfASweep(t *testing.T) {
 		if missed := only(d.Goals, func(g document.Goal) bool { return !g.Met }); len(d.Goals) != 2 || len(missed) != c.missed {
 			t.Errorf("%s: got the goals %v, want 2, of which %d missed", name, d.Goals, c.missed)
 		}
-		if got := parseJUnit(t, result).Failures > 0; got != (c.want == document.Fail) {
-			t.Errorf("%s: got JUnit failures %v, want them only with %q", name, got, document.Fail)
+		if got := parseJUnit(t, result).Failures > 0; got != (c.want != document.Pass) {
+			t.Errorf("%s: got JUnit failures %v, want them unless it passed", name, got)
 		}
 	}
 
