@@ -15,7 +15,6 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/kperf/kperf/internal/cluster"
 	"github.com/kperf/kperf/internal/kafka/topics"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/wait"
@@ -39,11 +38,12 @@ func (b *bench) inspections(ctx context.Context) error {
 }
 
 func (b *bench) inspection(ctx context.Context, kindOfBroker string) error {
-	spec := cluster.Spec{Kind: cluster.Embedded, Brokers: 1, MaxDisk: 2 * units.GB}
+	kind := embeddedBroker
 	if kindOfBroker == "real" {
-		spec = cluster.Spec{Kind: cluster.Kafka, Brokers: 1, KafkaHome: b.kafkaHome}
+		kind = realBroker
 	}
-	broker, err := cluster.StartChild(ctx, b.kperf, spec)
+
+	broker, err := b.startBroker(ctx, kind)
 	if err != nil {
 		return err
 	}
