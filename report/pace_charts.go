@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/kperf/kperf/internal/fair"
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/settings"
 	"github.com/kperf/kperf/internal/units"
@@ -61,12 +62,12 @@ func (e experimentView) paceLines(cells []*sweep.Cell, placeOf func(*sweep.Cell)
 	}
 
 	for _, cell := range cells {
-		fair := slices.IndexFunc(cell.Runs, isFairSample)
-		if fair < 0 {
+		first := slices.IndexFunc(cell.Runs, fair.IsSample)
+		if first < 0 {
 			continue
 		}
 
-		if line, ok := paceLine(cell.Runs[fair], 0); ok {
+		if line, ok := paceLine(cell.Runs[first], 0); ok {
 			line.Value += line.Rise / 2
 			line.Rise = 0
 			line.Only = &chart.Span{From: placeOf(cell), To: placeOf(cell)}

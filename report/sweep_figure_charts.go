@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"github.com/kperf/kperf/internal/fair"
 	"github.com/kperf/kperf/internal/render/chart"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
@@ -17,24 +18,13 @@ type cellSample struct {
 	runs []*perf.Result
 }
 
-func isFairSample(run *perf.Result) bool {
-	return run.Failure == "" && !run.Interrupted && run.Disturbance() == "" && run.Flow().Records > 0
-}
-
 func sampleOfCell(cell *sweep.Cell) cellSample {
-	return cellSample{cell.Summary, only(cell.Runs, isFairSample)}
+	return cellSample{cell.Summary, fair.Samples(cell.Runs)}
 }
 
 // sampleOfWorkload has no summary if the workload was not measured in the cell.
 func sampleOfWorkload(cell *sweep.Cell, name string) cellSample {
-	sample := cellSample{Summary: summaryOf(cell, name)}
-	for _, mix := range cell.Mixes {
-		run := mix.Run(name)
-		if run != nil && mix.Failure == "" && !mix.Interrupted && mix.Disturbance() == "" && isFairSample(run) {
-			sample.runs = append(sample.runs, run)
-		}
-	}
-	return sample
+	return cellSample{summaryOf(cell, name), fair.Samples(fair.RunsOf(name, cell.Mixes))}
 }
 
 func (s cellSample) leadingP99() chartFigure { return leadingP99(s.EndToEnd != nil) }

@@ -3,6 +3,7 @@ package sweep
 import (
 	"slices"
 
+	"github.com/kperf/kperf/internal/fair"
 	"github.com/kperf/kperf/perf"
 )
 
@@ -22,15 +23,9 @@ func focusOn(workload string, mix *perf.MixResult) *perf.Result {
 	return &run
 }
 
-// of returns the cell as if only the named workload had run in it. It leaves out the mixes in which any workload failed,
-// because the others then had less to contend with.
+// of returns the cell as if only the named workload had run in it.
 func (c *Cell) of(workload string) *Cell {
-	alone := &Cell{Settings: c.Settings, cluster: c.cluster}
-	for _, mix := range c.Mixes {
-		if run := mix.Run(workload); run != nil && mix.Failure == "" && !mix.Interrupted && mix.Disturbance() == "" {
-			alone.Runs = append(alone.Runs, run)
-		}
-	}
+	alone := &Cell{Settings: c.Settings, Runs: fair.RunsOf(workload, c.Mixes), cluster: c.cluster}
 
 	i := slices.IndexFunc(c.Workloads, func(w WorkloadSummary) bool { return w.Name == workload })
 	if i >= 0 {

@@ -6,6 +6,7 @@ import (
 	"github.com/aclements/go-moremath/stats"
 	"golang.org/x/perf/benchmath"
 
+	"github.com/kperf/kperf/internal/fair"
 	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 )
@@ -69,12 +70,7 @@ func (g Goal) figure() figure {
 }
 
 // sound returns the runs whose figures can be used.
-func (c *Cell) sound() []*perf.Result {
-	return slices.DeleteFunc(slices.Clone(c.Runs),
-		func(r *perf.Result) bool {
-			return r.Failure != "" || r.Interrupted || r.Disturbance() != "" || r.Flow().Records == 0
-		})
-}
+func (c *Cell) sound() []*perf.Result { return fair.Samples(c.Runs) }
 
 func (f figure) of(runs []*perf.Result) (values []float64) {
 	for _, run := range runs {
