@@ -54,7 +54,7 @@ func (t *tuning) recommends() bool {
 func (t *tuning) addAdvice(d *document.Document) {
 	const mostInAnswer = 8
 
-	lines := t.paragraphs(shownValue, advice.weakening, advice.unvaried)
+	lines := t.paragraphs(shownValue, advice.weakening, advice.unvaried, advice.riskier)
 	if len(lines) <= mostInAnswer {
 		d.Answer = append(d.Answer, lines...)
 		return
@@ -149,13 +149,21 @@ func (a advice) text() string {
 		return "No cell passed in every run, so there is nothing to recommend."
 	}
 
-	verb := either(a.Cell == a.Defaults, "Keep the defaults: ", "Use ")
-	if a.TooFewRuns {
+	weak := slices.ContainsFunc(a.Use, func(v sweep.AxisValue) bool { return settings.GuaranteeOf(v.Setting).Weaker(v.Value, v.Default) })
+	caution := when(weak, "Every cell that ran and passed protects less than the defaults do. ")
+
+	verb := "Use "
+	switch {
+	case a.TooFewRuns:
 		verb = "The runs are too few to tell the cells apart, so evidence is lacking. The safest values are "
+	case a.Cell == a.Defaults:
+		verb = "Keep the defaults: "
+	case weak:
+		verb = "Only if you accept that, use "
 	}
 
 	figure := when(a.Cell != a.Defaults, " ("+a.figure(a.Cell)+")")
-	return verb + a.list(a.Use, shownValue) + figure + "." + a.gain() + a.doubts() + a.sideEffects()
+	return caution + verb + a.list(a.Use, shownValue) + figure + "." + a.gain() + a.doubts() + a.sideEffects()
 }
 
 // figure gives what the cells are ranked by.
@@ -258,15 +266,30 @@ func riskText(label, setting, value string) string {
 	return fmt.Sprintf("%s %s means weaker %s: %s.", label, value, guarantee.Of, guarantee.Risk)
 }
 
-// weakening says what the recommended values give up, and what to use in order to keep it.
-func (a advice) weakening() string {
-	var risks []string
-	for _, v := range a.Use {
+// risks says what some values give up.
+func (a advice) risks(values []sweep.AxisValue) (risks []string) {
+	for _, v := range values {
 		if v.Weakens {
 			risks = append(risks, riskText(a.e.AxisLabel(v.Axis), v.Setting, v.Value))
 		}
 	}
+	return risks
+}
 
+// riskier says what a cell that protects less would gain, and at what risk.
+func (a advice) riskier() string {
+	if a.Riskier == nil {
+		return ""
+	}
+
+	return fmt.Sprintf("Not recommended: %s (%s) gives %s the recommended cell (%s), but %s",
+		a.list(a.RiskierUse, shownValue), a.figure(a.Riskier), a.change(a.Riskier, a.Cell), a.figure(a.Cell),
+		strings.Join(a.risks(a.RiskierUse), " "))
+}
+
+// weakening says what the recommended values give up, and what to use in order to keep it.
+func (a advice) weakening() string {
+	risks := a.risks(a.Use)
 	switch {
 	case len(risks) == 0:
 		return ""

@@ -76,7 +76,7 @@ func TestAdviceInWordsAndAsProperties(t *testing.T) {
 			"kperf does not know the default of index.interval.bytes", ""},
 		{"too few runs", "runs: 2\nvary: {compression: [none, lz4]}", []float64{100, 150}, "evidence is lacking", "compression.type=none"},
 		{"a weaker winner", "vary: {acks: [1, all]}", []float64{150, 100},
-			"idempotence is off. The best cell that keeps it is acks all (100 MB/s).", "acks=1 enable.idempotence=false"},
+			"Keep the defaults: acks all. Not recommended: acks 1 (150 MB/s) gives 50% more throughput", "acks=all"},
 		{"weaker throughout", "settings: {acks: 1}\nvary: {compression: [none, lz4]}", []float64{100, 150},
 			"acks 1 means weaker durability", "compression.type=lz4 acks=1 enable.idempotence=false"},
 		{"idempotence off by choice", "settings: {enable.idempotence: false}\nvary: {acks: [1, all]}", []float64{100, 100},
@@ -89,7 +89,7 @@ func TestAdviceInWordsAndAsProperties(t *testing.T) {
 		{"loads that differ", "vary: {record-size: [100, 1000], compression: [none, lz4]}", []float64{10, 20, 200, 100},
 			"For record-size 100: Use compression lz4 (20.0 MB/s).", ""},
 		{"several experiments", "experiments: [{name: a, vary: {compression: [none, lz4]}}, {name: b, vary: {linger: [5ms, 9ms]}}, " +
-			"{name: c, vary: {acks: [all, 1]}}]", []float64{100, 150}, "c: acks 1 means weaker", "compression.type=lz4 linger.ms=9"},
+			"{name: c, vary: {acks: [0, 1]}}]", []float64{100, 150}, "c: acks 1 means weaker", "compression.type=lz4 linger.ms=9"},
 		{"a login", remote + "security.protocol: SASL_PLAINTEXT, sasl.mechanism: PLAIN, sasl.username: example-user, " +
 			"sasl.password: example-word, client.id: example-app}\nvary: {compression: [none, lz4]}", []float64{100, 150},
 			"Use compression lz4", "compression.type=lz4"},
@@ -129,8 +129,8 @@ func TestPropertiesReadBackToTheRecommendedSettings(t *testing.T) {
 	for _, scenario := range []string{
 		"settings: {compression: zstd, compression.zstd.level: 7, buffer.memory: 64MiB}\nvary: {linger: [5ms, 2s], batch-size: [16KiB, 1MB]}",
 		"settings: {fetch.max.wait.ms: 1s}\nvary: {fetch-size: [1MiB, 4MiB], assignment-strategy: [range, cooperative-sticky]}",
-		"vary: {partitioner.class: [murmur2, RoundRobinPartitioner], max.in.flight.requests.per.connection: [5, 20]}",
-		"vary: {group.protocol: [classic, consumer], acks: [all, 0]}",
+		"settings: {partitioner.class: RoundRobinPartitioner}\nvary: {linger: [5ms, 2s], max.in.flight.requests.per.connection: [30, 20]}",
+		"vary: {group.protocol: [classic, consumer], acks: [0, 1]}",
 	} {
 		result := plantedSweep(t, "mode: e2e\n"+scenario, 10, 20, 30, 40)
 		path := filepath.Join(t.TempDir(), "best.properties")

@@ -65,6 +65,26 @@ func (o option) weakens() bool {
 	return slices.ContainsFunc(o.values, func(v AxisValue) bool { return v.Weakens })
 }
 
+// needlesslyWeak reports whether another option keeps something that this one gives up, and gives up nothing for it.
+func (o option) needlesslyWeak(others []option) bool {
+	if o.belowOthers == 0 {
+		return false
+	}
+	return slices.ContainsFunc(others, func(other option) bool { return o.givesUpMoreThan(other) && !other.givesUpMoreThan(o) })
+}
+
+// givesUpMoreThan reports whether some value protects less than the other option's, and is not known to match the default.
+func (o option) givesUpMoreThan(other option) bool {
+	for i, own := range o.values {
+		guarantee := settings.GuaranteeOf(own.Setting)
+		belowDefault := own.Default == "" || guarantee.Weaker(own.Value, own.Default)
+		if belowDefault && guarantee.Weaker(own.Value, other.values[i].Value) {
+			return true
+		}
+	}
+	return false
+}
+
 // makesUpFor reports whether the option keeps what a weak one gives up, and gives up nothing else for it.
 // Where the weak one is below the default, the default is enough. Elsewhere it takes the strongest value of the axis.
 func (o option) makesUpFor(weak option) bool {

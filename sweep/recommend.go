@@ -14,7 +14,8 @@ type Recommendation struct {
 	Experiment *ExperimentResult
 	Given      []AxisValue // of the axes that describe the load or the cluster
 
-	// Cell is the safest of the cells that no other beat. It is nil if none passed, and then the rest is empty too.
+	// Cell is the safest of the cells that no other beat. One that protects less than the defaults does not compete, however
+	// fast it is, with one that protects more. Cell is nil if none passed, and then the rest is empty too.
 	Cell *Cell
 	Use  []AxisValue // Cell's values of the other axes
 	Tied int         // the other cells that passed and were not beaten
@@ -26,6 +27,9 @@ type Recommendation struct {
 	Gain Finding
 	// Safer is the cell to use in order to keep what Cell weakens. It is nil if Cell weakens nothing, or no cell keeps it.
 	Safer *Cell
+	// Riskier beat Cell, but is not recommended because it protects less. It is nil if no cell did.
+	Riskier    *Cell
+	RiskierUse []AxisValue // its values of the axes in Use
 }
 
 // AxisValue is what a cell ran with on one axis.
@@ -52,6 +56,7 @@ func (r *Result) Recommend() (all []Recommendation) {
 	for _, e := range r.Experiments {
 		e.Cells = slices.Clone(e.Cells)
 		e.inferClusters()
+		e.dropBareSummaries()
 		copied.Experiments = append(copied.Experiments, e)
 	}
 
@@ -80,6 +85,14 @@ func (e *ExperimentResult) inferClusters() {
 	axes := e.axesOf(func(setting string) bool { return settings.ScopeOf(setting) == settings.OfCluster })
 	for i := range e.Cells {
 		e.Cells[i].cluster = e.Cells[i].key(axes)
+	}
+}
+
+// dropBareSummaries forgets the summary of a workload whose runs a damaged file lacks, because a test needs the runs.
+func (e *ExperimentResult) dropBareSummaries() {
+	for i := range e.Cells {
+		cell := &e.Cells[i]
+		cell.Workloads = where(cell.Workloads, func(w WorkloadSummary) bool { return len(cell.of(w.Name).Runs) > 0 })
 	}
 }
 
@@ -133,7 +146,7 @@ func (a adviser) among(options []option) Recommendation {
 		return r
 	}
 
-	unbeaten := a.unbeaten(fit)
+	unbeaten := a.unbeaten(where(fit, func(o option) bool { return !o.needlesslyWeak(fit) }))
 	chosen := slices.MinFunc(unbeaten, a.bySafety)
 	r.Cell, r.Use, r.Tied = chosen.Cell, chosen.values, len(unbeaten)-1
 	r.TooFewRuns = slices.ContainsFunc(options, func(o option) bool { return len(o.Runs) < leastRuns })
@@ -146,6 +159,11 @@ func (a adviser) among(options []option) Recommendation {
 	keeping := where(fit, func(o option) bool { return o.makesUpFor(chosen) })
 	if chosen.weakens() && len(keeping) > 0 {
 		r.Safer = slices.MinFunc(a.unbeaten(keeping), a.bySafety).Cell
+	}
+
+	if winners := where(fit, func(o option) bool { return slices.Contains(a.beatenBy[r.Cell], o.Cell) }); len(winners) > 0 {
+		riskier := slices.MinFunc(a.unbeaten(winners), a.bySafety)
+		r.Riskier, r.RiskierUse = riskier.Cell, riskier.values
 	}
 	return r
 }

@@ -40,6 +40,9 @@ func summed(r *Result) string {
 		if advice.Safer != nil {
 			words = append(words, "safer: "+advice.Experiment.Label(advice.Safer))
 		}
+		if advice.Riskier != nil {
+			words = append(words, "riskier: "+advice.Experiment.Label(advice.Riskier))
+		}
 		if advice.TooFewRuns {
 			words = append(words, "lacks evidence")
 		}
@@ -70,7 +73,8 @@ func TestWhatASweepRecommends(t *testing.T) {
 		{"no cell has the defaults", "vary: {linger: [20ms, 1m]}", []float64{100, 200}, "linger 1m"},
 		{"a tie of times", "vary: {linger: [1m, 20ms]}", []float64{101, 100}, "linger 20ms"},
 		{"a weaker winner", "vary: {acks: [1, all], compression: [none, lz4]}", []float64{200, 300, 100, 150},
-			"acks 1, compression lz4; mattered; weakens; safer: acks all, compression lz4"},
+			"acks all, compression lz4; mattered; riskier: acks 1, compression lz4"},
+		{"every cell is weaker, and the weakest wins", "vary: {acks: [0, 1]}", []float64{200, 100}, "acks 1; weakens; riskier: acks 0"},
 		{"a weaker cell ties", "vary: {acks: [0, 1, all]}", []float64{101, 100.5, 100}, "acks all; no-difference"},
 		{"durability before the defaults", "vary: {topic-config.min.insync.replicas: [1, 2]}", []float64{101, 100},
 			"min.insync.replicas 2; no-difference"},
@@ -78,10 +82,10 @@ func TestWhatASweepRecommends(t *testing.T) {
 			"min.insync.replicas 1; no-difference; weakens; safer: min.insync.replicas 2"},
 		{"every cell is weaker", "vary: {acks: [0, 1]}", []float64{100, 100}, "acks 1; weakens"},
 		{"the default is durable enough", "settings: {brokers: 5}\nvary: {replication-factor: [1, 3, 5]}", []float64{300, 200, 100},
-			"replication-factor 1; mattered; weakens; safer: replication-factor 3"},
+			"replication-factor 3; no-difference; weakens; safer: replication-factor 5; riskier: replication-factor 1"},
 		{"flushes", onKafka + "vary: {topic-config.flush.messages: [1, 1000]}", []float64{100, 200},
 			"flush.messages 1000; weakens; safer: flush.messages 1"},
-		{"retries", "vary: {retries: [0, 2147483647]}", []float64{200, 100}, "retries 0; mattered; weakens; safer: retries 2147483647"},
+		{"retries", "vary: {retries: [0, 2147483647]}", []float64{200, 100}, "retries 2147483647; no-difference; riskier: retries 0"},
 		{"two starts of a cluster", onKafka + "vary: {broker-config.num.io.threads: [8, 16]}", []float64{100, 115},
 			"num.io.threads 8; no-difference"},
 		{"only the load", "vary: {record-size: [100, 1000], brokers: [3, 4]}", []float64{100, 100, 200, 300}, ""},
