@@ -17,6 +17,7 @@ const cannotRuleOut = "These results cannot rule out a regression; see the warni
 type gatedFigure struct {
 	subject, name string
 	regression    string // how it got worse, if it did
+	doubt         string // how it looks worse, if that may be an outlier
 }
 
 // setGate gives a document its outcome, a goal for each figure that regressed, and one for each name among the rest.
@@ -32,7 +33,11 @@ func setGate(d *document.Document, tolerance float64, figures []gatedFigure, obs
 		d.Goals = append(d.Goals, document.Goal{Wanted: "enough evidence to see a regression", Observed: units.Some(obstacles, 1)})
 	}
 
-	held := only(figures, func(f gatedFigure) bool { return f.regression == "" })
+	for _, f := range only(figures, func(f gatedFigure) bool { return f.regression == "" && f.doubt != "" }) {
+		d.Goals = append(d.Goals, document.Goal{Subject: f.subject, Wanted: wanted(f), Observed: f.doubt, Met: true})
+	}
+
+	held := only(figures, func(f gatedFigure) bool { return f.regression == "" && f.doubt == "" })
 	for _, alike := range groupBy(held, wanted) {
 		subject := either(len(alike) == 1, alike[0].subject, units.Whole(len(alike))+" cells or workloads")
 		d.Goals = append(d.Goals, document.Goal{Subject: subject, Wanted: wanted(alike[0]), Observed: "no regression found", Met: true})

@@ -42,7 +42,7 @@ func (v trendView) answer() (lines []string) {
 		lines = append(lines, v.tell("The latest result stands out", sudden)+" More results will show whether it lasts.")
 	}
 	if doubtful := only(v.findings(trend.Doubtful), func(f trendFinding) bool { return f.Worse }); len(doubtful) > 0 {
-		lines = append(lines, "In the latest result, "+v.movement(doubtful[0])+", but earlier results strayed as far and came back.")
+		lines = append(lines, "In the latest result, "+v.movement(largestOf(doubtful))+", but earlier results strayed as far and came back.")
 	}
 	return append(lines, v.standing()...)
 }
@@ -122,17 +122,20 @@ func (v trendView) standing() []string {
 	return nil
 }
 
+const runAgain = "Run the load again, and add its result: a shift lasts, and an outlier does not."
+
 func (v trendView) next() []string {
 	regressions := only(v.named(), func(f trendFinding) bool { return f.Regression })
 	if len(regressions) == 0 {
-		return nextForObstacles(v.Obstacles)
+		doubtful := slices.ContainsFunc(v.findings(trend.Doubtful), func(f trendFinding) bool { return f.Worse })
+		return append(nextForObstacles(v.Obstacles), nonEmpty(when(doubtful, runAgain))...)
 	}
 
 	f := regressions[0]
 	file := v.Results[f.Result].File
 	switch f.Kind {
 	case trend.Unconfirmed:
-		return []string{"Run the load again, and add its result: a shift lasts, and an outlier does not."}
+		return []string{runAgain}
 	case trend.Drift:
 		return []string{"Look for what grows over time, such as the data on the brokers, their partitions or other clients' load."}
 	default:
@@ -151,9 +154,12 @@ func (v trendView) gatedFigures() (figures []gatedFigure) {
 
 		figure := gatedFigure{subject: v.subject(&s), name: s.Figure}
 		for _, shift := range s.Findings() {
-			if shift.Regression {
-				figure.regression = strings.TrimPrefix(v.movement(trendFinding{&s, shift}), v.name(&s)+" ") +
-					", since " + v.Results[shift.Result].File
+			moved := strings.TrimPrefix(v.movement(trendFinding{&s, shift}), v.name(&s)+" ")
+			switch {
+			case shift.Regression:
+				figure.regression = moved + ", since " + v.Results[shift.Result].File
+			case shift.Kind == trend.Doubtful && shift.Worse:
+				figure.doubt = moved + ", but that may be an outlier"
 			}
 		}
 		figures = append(figures, figure)

@@ -135,8 +135,12 @@ func (l labelled) reading(f comparedFigure, runs []*perf.Result) trend.Reading {
 
 	if values := f.figure.of(runs); len(values) > 0 {
 		reading.Value = max(f.least, units.Median(values)/f.scale)
-	} else {
-		reading.Lacking = noFairRun
+	}
+
+	// A shift is a share of the level, so a figure of 0 is as good as none. Only a damaged file is out of this range.
+	const least, most = 1e-30, 1e30
+	if reading.Value < least || reading.Value > most {
+		reading.Value, reading.Lacking = 0, noFairRun
 	}
 	return reading
 }

@@ -65,12 +65,24 @@ func (t *track) outlyingEnd(chance float64, strays []float64) *Shift {
 		return nil
 	}
 
-	distance := math.Abs(t.logs[last]-level) / t.Noise
-	precedents := slices.DeleteFunc(slices.Clone(strays[:t.results[first]]), func(stray float64) bool { return stray < nearly*distance })
-
-	kind := Unconfirmed
-	if len(precedents) >= max(1, len(t.logs)/resultsPerPrecedent) {
-		kind = Doubtful
+	// The end is doubtful only if earlier results strayed as far for as long. Lone outliers do not excuse bad results in a row.
+	kind := Doubtful
+	distance := math.Inf(1)
+	for position := last; position >= first; position-- {
+		distance = min(distance, math.Abs(t.logs[position]-level)/t.Noise)
+		if precedents(strays[:t.results[first]], distance, current.to-position) < max(1, len(t.logs)/resultsPerPrecedent) {
+			kind = Unconfirmed
+		}
 	}
 	return new(t.shift(kind, first, first, first, level, t.level(stretch{first, current.to})))
+}
+
+// precedents counts the times that so many results in a row lay nearly as far out as a distance.
+func precedents(strays []float64, distance float64, length int) (count int) {
+	for from := 0; from+length <= len(strays); from++ {
+		if slices.Min(strays[from:from+length]) >= nearly*distance {
+			count++
+		}
+	}
+	return count
 }
