@@ -42,7 +42,8 @@ func (v trendView) answer() (lines []string) {
 		lines = append(lines, v.tell("The latest result stands out", sudden)+" More results will show whether it lasts.")
 	}
 	if doubtful := only(v.findings(trend.Doubtful), func(f trendFinding) bool { return f.Worse }); len(doubtful) > 0 {
-		lines = append(lines, "In the latest result, "+v.movement(largestOf(doubtful))+", but earlier results strayed as far and came back.")
+		moved := v.movement(largestOf(doubtful))
+		lines = append(lines, "In the latest result, "+moved+", but earlier results strayed as far and came back.")
 	}
 	return append(lines, v.standing()...)
 }
