@@ -73,7 +73,7 @@ func (e *ExperimentResult) sideContests() (contests []*contest) {
 		var cells []*Cell
 		for i := range e.Cells {
 			cell := e.Cells[i].of(w.Name)
-			if cell.Summary == nil {
+			if cell.Summary == nil || len(cell.Runs) == 0 { // A damaged file may have a summary and no runs.
 				continue
 			}
 

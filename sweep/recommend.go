@@ -56,7 +56,6 @@ func (r *Result) Recommend() (all []Recommendation) {
 	for _, e := range r.Experiments {
 		e.Cells = slices.Clone(e.Cells)
 		e.inferClusters()
-		e.dropBareSummaries()
 		copied.Experiments = append(copied.Experiments, e)
 	}
 
@@ -85,14 +84,6 @@ func (e *ExperimentResult) inferClusters() {
 	axes := e.axesOf(func(setting string) bool { return settings.ScopeOf(setting) == settings.OfCluster })
 	for i := range e.Cells {
 		e.Cells[i].cluster = e.Cells[i].key(axes)
-	}
-}
-
-// dropBareSummaries forgets the summary of a workload whose runs a damaged file lacks, because a test needs the runs.
-func (e *ExperimentResult) dropBareSummaries() {
-	for i := range e.Cells {
-		cell := &e.Cells[i]
-		cell.Workloads = where(cell.Workloads, func(w WorkloadSummary) bool { return len(cell.of(w.Name).Runs) > 0 })
 	}
 }
 

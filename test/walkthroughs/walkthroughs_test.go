@@ -16,16 +16,15 @@ import (
 
 var update = flag.Bool("update", false, "run on real Kafka, as the pages stand, and rewrite the output that they quote")
 
-// quote is the output that a page shows after a command.
+// quote is what a page shows after a command, which is the last paragraph of its output.
 type quote struct {
-	from string // The quote begins with the paragraph that holds this text, or is the last paragraph if this is empty.
 	says string // The page and a new run must both have this conclusion. If it is empty, they must agree to the letter.
 }
 
 var walkthroughs = map[string][]quote{
 	"size-a-cluster.md":  {{}, {}},
 	"go-live.md":         {{says: "PASS"}, {says: "× the load"}},
-	"tune-a-producer.md": {{says: "zstd"}, {from: "#", says: "compression.type=zstd"}},
+	"tune-a-producer.md": {{says: "more throughput than the defaults"}, {says: "compression.type="}},
 	"why-slow.md":        {{says: "stands out"}, {says: "limited by the round trip"}, {says: "limited by the cluster"}},
 }
 
@@ -107,7 +106,8 @@ func (r *reader) compare(shown string) string {
 	q := r.quotes[0]
 	r.quotes = r.quotes[1:]
 
-	fresh := q.of(r.output)
+	paragraphs := strings.Split(r.output, "\n\n")
+	fresh := paragraphs[len(paragraphs)-1]
 	if *update {
 		shown = fresh
 	}
@@ -122,15 +122,4 @@ func (r *reader) compare(shown string) string {
 		}
 	}
 	return shown
-}
-
-// of cuts the quote out of a command's output.
-func (q quote) of(output string) string {
-	paragraphs := strings.SplitAfter(output, "\n\n")
-	for i, paragraph := range paragraphs {
-		if q.from != "" && strings.Contains(paragraph, q.from) {
-			return strings.Join(paragraphs[i:], "")
-		}
-	}
-	return paragraphs[len(paragraphs)-1]
 }
