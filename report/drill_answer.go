@@ -12,7 +12,7 @@ import (
 // answer says whether the workloads recovered, at what cost, and under which standing faults they ran.
 func (d drill) answer() (lines []string) {
 	if len(d.disruptions) > 0 {
-		lines = append(lines, d.recoverySentence()+d.writeGapSentence()+d.lossSentence())
+		lines = append(lines, d.recoverySentence()+d.resyncSentence()+d.writeGapSentence()+d.lossSentence())
 	}
 	if note := d.standingNote(); note != "" {
 		lines = append(lines, note)
@@ -52,8 +52,8 @@ func (d drill) recoverySentence() string {
 	case *worst.RecoverySeconds == 0:
 		return either(every(d.impacts(), impact.onlyReads), "The rate", "Latency and lag") + " stayed normal through " + cause + "."
 	case inMix:
-		return fmt.Sprintf("Recovered from %s. The slowest was %s, in %s%s.",
-			cause, worst.workload.Name, took, when(several, " after "+worst.name()))
+		return fmt.Sprintf("Recovered within %s from %s. The slowest was %s%s.",
+			took, cause, worst.workload.Name, when(several, ", after "+worst.name()))
 	case several:
 		return fmt.Sprintf("Recovered from %s. The slowest took %s, after %s.", cause, took, worst.name())
 	}
@@ -87,6 +87,12 @@ func workloadNames(impacts []impact) (names []string) {
 }
 
 func sentenceEnd(text string) string { return strings.TrimSuffix(text, ".") + "." }
+
+// resyncSentence keeps the clients' recovery from passing for the cluster's.
+func (d drill) resyncSentence() string {
+	resynced := every(d.impacts(), func(i impact) bool { return i.ResyncSeconds != nil })
+	return when(!resynced, " The replicas were not all seen back in the ISR.")
+}
 
 func (d drill) writeGapSentence() string {
 	gap := longestWriteGap(d.impacts())

@@ -1,9 +1,11 @@
 package report
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/kperf/kperf/internal/render/document"
+	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/internal/warning"
 	"github.com/kperf/kperf/perf"
 )
@@ -58,7 +60,8 @@ func concludeLoad(d *document.Document, interrupted bool, failure string, drille
 
 	end := ending{interrupted: interrupted, failed: failure != "", missed: missed, asked: len(d.Goals) > 0, doubtful: doubt != ""}
 	d.Outcome = end.outcome()
-	d.Bad = end.failed || missed || drilled.unrecovered()
+	shortfall := when(!interrupted && len(drilled.disruptions) == 0, shortfallOf(drilled.workloads))
+	d.Bad = end.failed || missed || drilled.unrecovered() || shortfall != ""
 
 	if interrupted {
 		d.Answer = append(d.Answer, interruptedText)
@@ -66,10 +69,27 @@ func concludeLoad(d *document.Document, interrupted bool, failure string, drille
 	if failure != "" {
 		d.Answer = append(d.Answer, "Failed. "+failure)
 	}
+	if shortfall != "" {
+		d.Answer = append(d.Answer, shortfall)
+	}
 	if d.Outcome == document.Inconclusive {
 		d.Answer = append(d.Answer, "No goal was missed, but "+doubt+".")
 	}
 	d.Answer = append(d.Answer, drilled.answer()...)
+}
+
+// shortfallOf names the workload that got the least of its rate, and is "" if all got theirs.
+func shortfallOf(workloads []perf.WorkloadResult) string {
+	short := only(workloads, func(w perf.WorkloadResult) bool { return w.Run.Warned(warning.RateMissed) })
+	if len(short) == 0 {
+		return ""
+	}
+
+	share := func(w perf.WorkloadResult) float64 {
+		return units.Ratio(w.Run.Flow().RecordsPerSec, w.Run.Flow().TargetPerSec)
+	}
+	worst := slices.MinFunc(short, func(a, b perf.WorkloadResult) int { return cmp.Compare(share(a), share(b)) })
+	return "The load was not carried: " + cmp.Or(worst.Name, "it") + " got " + units.Percent(share(worst)) + " of its rate."
 }
 
 // loadHints is the advice for a run or a mix whose verdict has none. Only a load that writes can be searched.

@@ -165,3 +165,59 @@ func TestAPlansCostAlwaysSaysWhichCurrencyItIsIn(t *testing.T) {
 	wantNotInProse(t, planOf(t, smallPlan+" broker-price=100 cross-zone-price=0.01"), "USD")
 	wantNotInProse(t, planOf(t, smallPlan+" hardware=kafka.m5.large broker-price=100"), "your currency")
 }
+
+func TestARunThatMissedItsRateSaysSoFirst(t *testing.T) {
+	const shortfall = "The load was not carried"
+
+	run := calmRun(10)
+	if got := render(t, report.Text, run); strings.Contains(got, shortfall) {
+		t.Errorf("got %s, want no shortfall in a run that got its rate", got)
+	}
+
+	run.Produce.RecordsPerSec = 700
+	run.Warnings = []perf.Warning{{Code: warning.RateMissed}}
+	wantPhrase(t, report.Markdown, run, shortfall+": it got 70% of its rate.")
+
+	mix := mixOf(perf.WorkloadResult{Name: "calm", Run: calmRun(10)}, perf.WorkloadResult{Name: "orders", Run: run})
+	wantPhrase(t, report.Markdown, mix, shortfall+": orders got 70% of its rate.")
+}
+
+func TestARecoveryOfTheClientsIsNotOneOfTheReplicas(t *testing.T) {
+	const outOfSync = "not all seen back in the ISR"
+
+	run := calmRun(30)
+	killed := disrupt(run, "kill", 1, 6, 1)
+	killed.ResyncSeconds = seconds(3)
+	if got := render(t, report.Markdown, run); strings.Contains(got, outOfSync) {
+		t.Errorf("got %s, want no word of replicas that stayed out", got)
+	}
+
+	killed.ResyncSeconds = nil
+	wantPhrase(t, report.Markdown, run, outOfSync)
+}
+
+func TestASweepSaysWhenItsCapMayHideAGain(t *testing.T) {
+	_, result := fixture(t, "sweep.json")
+	swept, _ := result.(*sweep.Result)
+
+	// The recommended cell of this sweep carries about 95 MB/s.
+	for ceiling, want := range map[string]bool{"100MB/s": true, "1000MB/s": false} {
+		for _, cell := range swept.Experiments[0].Cells {
+			for _, run := range cell.Runs {
+				run.Settings["max-throughput"] = ceiling
+			}
+		}
+
+		if got := strings.Contains(render(t, report.Markdown, swept), "may hide a larger gain"); got != want {
+			t.Errorf("under %s: got a word of the cap: %t, want %t", ceiling, got, want)
+		}
+	}
+}
+
+func TestAPlanSaysIfItsPriceDoesNotCoverAYearsGrowth(t *testing.T) {
+	for growth, want := range map[string]bool{" monthly-growth=8%": true, "": false} {
+		if got := strings.Contains(render(t, report.Markdown, planOf(t, smallPlan+growth)), "To buy ahead"); got != want {
+			t.Errorf("with %q: got the advice to buy ahead: %t, want %t", growth, got, want)
+		}
+	}
+}

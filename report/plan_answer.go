@@ -55,6 +55,7 @@ func (v planView) hints() []string {
 
 	measured := slices.ContainsFunc(v.Inputs, func(input planner.Input) bool { return input.Source == planner.Measured })
 	return nonEmpty(
+		v.growthHint(),
 		when(v.MonthlyCost.Brokers == 0, "For the brokers' cost, name a machine type with `--hardware`, or give `--broker-price`."),
 		when(!measured, "To rest the plan on measurements, run `kperf sweep calibrate` on such brokers and give its result to `--from`."),
 		"Test the cluster before it goes live: `--emit-scenario FILE` writes this load, and `kperf run FILE` sends it.",

@@ -41,6 +41,17 @@ func (v planView) growthText() string {
 	return "Growing " + v.Input("monthly-growth") + " a month"
 }
 
+// growthHint is for a cluster that growth takes past a margin within a year, so that its price is not that of the year.
+func (v planView) growthHint() string {
+	const year = 12
+
+	if !slices.ContainsFunc(v.Runway, func(r planner.Runway) bool { return r.Months < year }) {
+		return ""
+	}
+	return "This price is for the load as planned, and does not cover a year's growth. To buy ahead, give `--growth` the multiple " +
+		"of today's load that the cluster must carry."
+}
+
 func (v planView) runwaySentence() string {
 	if len(v.Runway) == 0 {
 		return ""

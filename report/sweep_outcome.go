@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/kperf/kperf/internal/render/document"
+	"github.com/kperf/kperf/internal/settings"
+	"github.com/kperf/kperf/internal/units"
 	"github.com/kperf/kperf/perf"
 	"github.com/kperf/kperf/sweep"
 )
@@ -156,10 +158,25 @@ func (t *tuning) limiter() (sentence, next string) {
 
 	sentence = t.prefix + noun + " was limited by " + limitedBy(verdict) + "." +
 		when(verdict.Evidence != "", either(len(cell.Runs) > 1, " In one of its runs, ", " In its run, ")+verdict.Evidence+".")
+	if nearItsCap(cell) {
+		return sentence + " That is close to max-throughput, which may hide a larger gain.", t.prefix + "Raise --max-throughput, and sweep again."
+	}
 
 	// The advice for the generator is in a warning, and a sweep has its own for a throttle.
 	advised := verdict.Next != "" && verdict.Limiter != perf.ByGenerator && verdict.Limiter != perf.ByThrottle
 	return sentence, when(advised, t.prefix+verdict.Next)
+}
+
+// nearItsCap reports whether a cell with no rate of its own came so close to max-throughput that the cap may have held it back.
+// A capped producer cannot make up for a slow moment, so it may end well below the cap.
+func nearItsCap(cell *sweep.Cell) bool {
+	const near = 0.85
+
+	return slices.ContainsFunc(cell.Runs, func(run *perf.Result) bool {
+		saved, flow := settings.Saved(run.Settings), run.Flow()
+		ceiling := saved.MaxThroughput.Records(units.Ratio(flow.Bytes, flow.Records))
+		return saved.Throughput.PerSecond == 0 && saved.MaxThroughput.PerSecond > 0 && flow.RecordsPerSec >= near*ceiling
+	})
 }
 
 func addLimiters(d *document.Document, all []*tuning) {
@@ -188,7 +205,7 @@ func (v sweepView) next(all []*tuning) []string {
 	}
 
 	return nonEmpty(
-		when(changes, "To save the values for an application, run `kperf report RESULT.json -o best.properties`."),
+		when(changes, "`-o FILE.properties`, on `sweep` or on `report` of its result, saves the values for an application."),
 		when(found[sweep.HiddenByThrottle], "Every run reached its throttle, so run unthrottled, or rank the cells with --best p99."),
 		when(found[sweep.TooFewRuns] && v.unfinished() == "",
 			fmt.Sprintf("To tell more cells apart, run `kperf sweep --resume RESULT.json --runs %d`.", runs)),

@@ -115,6 +115,7 @@ func (s *scenarioText) writeFailure(plan *planner.Plan) {
 	s.line("# Elsewhere it skips this fault, so put your own command in its place, and add --allow-commands:")
 	s.line("#   - 10m run COMMAND-THAT-TAKES-A-%s-DOWN", strings.ToUpper(lost))
 	s.line("# `kperf limit THIS-FILE` runs no command: take the %s down first. The plan holds if the scale is at least 1.", lost)
+	s.line("# If that leaves fewer brokers than replicas, create the topics beforehand, and give each workload its `topic`.")
 	s.line("# Write kill for a crash. That stalls writes until the broker's session expires, so allow for it in the p99 bounds.")
 	s.line("faults:")
 	s.line("  - 10m stop %s 1 if possible", lost)
