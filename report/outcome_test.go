@@ -215,8 +215,8 @@ func TestASweepSaysWhenItsCapMayHideAGain(t *testing.T) {
 }
 
 func TestAPlanSaysIfItsPriceDoesNotCoverAYearsGrowth(t *testing.T) {
-	for growth, want := range map[string]bool{" monthly-growth=8%": true, "": false} {
-		if got := strings.Contains(render(t, report.Markdown, planOf(t, smallPlan+growth)), "To buy ahead"); got != want {
+	for growth, want := range map[string]bool{"monthly-growth=8%": true, "": false} {
+		if got := strings.Contains(render(t, report.Markdown, planOf(t, smallPlan+" "+growth)), "To buy ahead"); got != want {
 			t.Errorf("with %q: got the advice to buy ahead: %t, want %t", growth, got, want)
 		}
 	}

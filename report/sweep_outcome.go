@@ -159,7 +159,8 @@ func (t *tuning) limiter() (sentence, next string) {
 	sentence = t.prefix + noun + " was limited by " + limitedBy(verdict) + "." +
 		when(verdict.Evidence != "", either(len(cell.Runs) > 1, " In one of its runs, ", " In its run, ")+verdict.Evidence+".")
 	if nearItsCap(cell) {
-		return sentence + " That is close to max-throughput, which may hide a larger gain.", t.prefix + "Raise --max-throughput, and sweep again."
+		sentence += " That is close to max-throughput, which may hide a larger gain."
+		return sentence, t.prefix + "Raise --max-throughput, and sweep again."
 	}
 
 	// The advice for the generator is in a warning, and a sweep has its own for a throttle.

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strings"
 	"testing"
 
@@ -87,9 +86,7 @@ func TestTheReadmesCommandsRun(t *testing.T) {
 				continue
 			}
 			if words[0] == "kperf" {
-				if !slices.Contains(words, "--fault") { // A drill needs its time.
-					line += shorter[words[1]]
-				}
+				line += shorter[words[1]]
 
 				// A slow machine may miss an expectation.
 				line = strings.ReplaceAll(line, "localhost:9092", address) + " || test $? = 3"
