@@ -96,7 +96,7 @@ func (v planView) storedText() string {
 
 func (v planView) rulesText() string {
 	rules := v.RulesOfThumb
-	return fmt.Sprintf("the rules of thumb give %s, %s, %s of disk and at most %s of memory",
+	return fmt.Sprintf("for comparison only, the common rules of thumb give %s, %s, %s of disk and at most %s of memory",
 		units.Plural(rules.Servers, "server"), units.Plural(rules.Partitions, "partition"),
 		units.Size(rules.DiskBytes), units.Size(rules.MemoryBytes))
 }
