@@ -75,10 +75,9 @@ func differenceTable(title string, differences []sweep.Difference) *document.Tab
 
 func (v compareView) gatedFigures() (figures []gatedFigure) {
 	for _, c := range only(v.Changes, func(c sweep.Change) bool { return c.P > 0 }) {
-		cell := v.cellName(c)
 		moved := fmt.Sprintf("%s, from %s to %s %s", signedPercent(c.Change), units.Figure(c.Old), units.Figure(c.New), c.Unit)
 		figures = append(figures, gatedFigure{
-			subject:    cell + when(cell != "" && c.Workload != "", ": ") + c.Workload,
+			subject:    joinNames(v.cellName(c), c.Workload),
 			name:       c.Figure,
 			regression: when(c.Regression, moved),
 		})

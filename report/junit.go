@@ -123,11 +123,7 @@ func limitCases(limit *sweep.Limit) []junit.Case {
 	held := limit.Answer() != nil
 	cases := []junit.Case{search, judged(class, "some rate holds", held || !sound, sound, limit.Conclusion)}
 
-	step := len(limit.Steps) - 1
-	if held {
-		step = slices.Index(limit.Steps, limit.Answer())
-	}
-
+	step := limitView{limit}.decidingStep()
 	switch {
 	case step < 0:
 	case len(limit.Mixes) > 0:

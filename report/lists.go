@@ -2,6 +2,7 @@ package report
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/kperf/kperf/internal/render/lists"
 )
@@ -12,6 +13,9 @@ func groupBy[T any, K comparable](all []T, key func(T) K) [][]T { return lists.G
 func nonEmpty(lines ...string) []string {
 	return only(lines, func(line string) bool { return line != "" })
 }
+
+// joinNames names a part by what holds it, as in "experiment: cell: workload". It skips the names that are empty.
+func joinNames(names ...string) string { return strings.Join(nonEmpty(names...), ": ") }
 
 // foremost returns at most so many elements, those that sort first, in the order that they had.
 func foremost[T any](all []T, most int, compare func(a, b T) int) []T {

@@ -32,7 +32,7 @@ func paceLine(run *perf.Result, start float64) (line chart.Goal, ok bool) {
 		Dotted: true,
 	}
 	if p := run.Produce; p != nil { // The last records may be acknowledged long after they were due.
-		due := p.Records + p.Failed + p.Unconfirmed + p.Unsent
+		due := p.Records + undelivered(run)
 		line.Only.To = start + float64(due)/flow.TargetPerSec
 	}
 

@@ -139,8 +139,6 @@ func (v sweepView) goals() []document.Goal {
 	return each
 }
 
-func joinNames(names ...string) string { return strings.Join(nonEmpty(names...), ": ") }
-
 // limiter says what limited the experiment's leading cell, and returns that verdict's next step too.
 func (t *tuning) limiter() (sentence, next string) {
 	cell, noun := t.best(), either(len(t.Cells) > 1, "The best cell", "The load")

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/kperf/kperf/internal/render/document"
 	"github.com/kperf/kperf/internal/trend"
@@ -23,8 +22,7 @@ func newTrendView(result *trend.Result) trendView {
 
 // subject names a series' cell and workload. It is empty for a lone run.
 func (v trendView) subject(s *trend.Series) string {
-	parts := []string{when(v.severalExperiments, s.Experiment), s.Cell, s.Workload}
-	return strings.Join(only(parts, func(part string) bool { return part != "" }), ": ")
+	return joinNames(when(v.severalExperiments, s.Experiment), s.Cell, s.Workload)
 }
 
 // name is that of a series in a sentence.
